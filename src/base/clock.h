@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <stop_token>
+#include <string>
+
+namespace strait {
+
+/// Microseconds since 1970-01-01 UTC.
+using UnixMicros = int64_t;
+using Duration = std::chrono::microseconds;
+
+/// Time as the groups see it, so that a test or a simulation can supply its own. Thread-safe.
+class Clock {
+ public:
+  virtual ~Clock() = default;
+
+  [[nodiscard]] virtual UnixMicros now() = 0;
+
+  /// Throws Stopped as soon as `stop` is requested.
+  virtual void sleep(Duration duration, const std::stop_token& stop) = 0;
+};
+
+[[nodiscard]] Clock& system_clock();
+
+/// RFC 3339 in UTC.
+[[nodiscard]] std::string format_time(UnixMicros time);
+
+}  // namespace strait

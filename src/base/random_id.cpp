@@ -1,0 +1,16 @@
+#include "base/random_id.h"
+
+#include <fmt/core.h>
+
+#include <random>
+
+namespace strait {
+
+uint64_t random_number() {
+  std::random_device device;
+  return std::uniform_int_distribution<uint64_t>()(device);
+}
+
+std::string random_id() { return fmt::format("{:016x}", random_number()); }
+
+}  // namespace strait

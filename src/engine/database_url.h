@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace strait {
+
+/// A database's address, with any password held apart so that `text` is safe to show and store.
+struct DatabaseUrl {
+  std::string scheme;  ///< Lower case.
+  std::string text;
+  std::optional<std::string> password;  ///< Decoded.
+};
+
+/// Takes the password out of `user:password@` or a `password=` parameter. An error never quotes
+/// the URL, which may hold a password in a place that we could not find.
+[[nodiscard]] DatabaseUrl parse_database_url(std::string_view url);
+
+/// Undoes %XX escapes, or returns nullopt when one is malformed or stands for NUL.
+[[nodiscard]] std::optional<std::string> percent_decode(std::string_view text);
+
+}  // namespace strait

@@ -1,0 +1,54 @@
+#include "engine/registry.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace strait {
+namespace {
+
+template <typename Predicate>
+std::string examples(const std::vector<Connector>& connectors, Predicate suits) {
+  std::vector<std::string_view> urls;
+  for (const Connector& connector : connectors) {
+    if (suits(connector)) urls.emplace_back(connector.example_url);
+  }
+  return fmt::format("use a URL such as {}", fmt::join(urls, " or "));
+}
+
+}  // namespace
+
+const Connector& Registry::find(const DatabaseUrl& url) const {
+  for (const Connector& connector : connectors_) {
+    if (std::ranges::count(connector.schemes, url.scheme) > 0) return connector;
+  }
+  throw Error("cannot use a database URL", fmt::format("no engine is called '{}'", url.scheme),
+              examples(connectors_, [](const Connector&) { return true; }));
+}
+
+DatabaseUrl Registry::resolve(std::string_view url) const {
+  DatabaseUrl parsed = parse_database_url(url);
+  parsed.text = find(parsed).normalize(parsed);
+  return parsed;
+}
+
+std::unique_ptr<Source> Registry::open_source(const DatabaseUrl& url, const SourceContext& context,
+                                              std::stop_token stop) const {
+  const Connector& connector = find(url);
+  if (!connector.open_source) {
+    throw Error(fmt::format("cannot capture from {}", url.text), "that engine can only be a target",
+                examples(connectors_, [](const Connector& c) { return bool(c.open_source); }));
+  }
+  return connector.open_source(url, context, std::move(stop));
+}
+
+std::unique_ptr<Target> Registry::open_target(const DatabaseUrl& url, std::stop_token stop) const {
+  const Connector& connector = find(url);
+  if (!connector.open_target) {
+    throw Error(fmt::format("cannot apply to {}", url.text), "that engine can only be a source",
+                examples(connectors_, [](const Connector& c) { return bool(c.open_target); }));
+  }
+  return connector.open_target(url, std::move(stop));
+}
+
+}  // namespace strait

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "engine/database_url.h"
+#include "engine/source.h"
+#include "engine/target.h"
+
+namespace strait {
+
+/// What one engine can do. A role that it cannot play has an empty function.
+struct Connector {
+  std::vector<std::string> schemes;
+  std::string example_url;
+
+  /// Refuses a malformed URL, and spells a good one so that it means the same from any directory.
+  std::function<std::string(const DatabaseUrl&)> normalize;
+
+  std::function<std::unique_ptr<Source>(const DatabaseUrl&, const SourceContext&, std::stop_token)>
+      open_source;
+  std::function<std::unique_ptr<Target>(const DatabaseUrl&, std::stop_token)> open_target;
+};
+
+/// Finds the connector for a URL. Thread-safe.
+class Registry {
+ public:
+  explicit Registry(std::vector<Connector> connectors) : connectors_(std::move(connectors)) {}
+
+  /// Parses and normalizes a URL as a user typed it.
+  [[nodiscard]] DatabaseUrl resolve(std::string_view url) const;
+
+  [[nodiscard]] std::unique_ptr<Source> open_source(const DatabaseUrl& url,
+                                                    const SourceContext& context,
+                                                    std::stop_token stop) const;
+
+  [[nodiscard]] std::unique_ptr<Target> open_target(const DatabaseUrl& url,
+                                                    std::stop_token stop) const;
+
+ private:
+  [[nodiscard]] const Connector& find(const DatabaseUrl& url) const;
+
+  std::vector<Connector> connectors_;
+};
+
+}  // namespace strait

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "model/position.h"
+#include "model/schema.h"
+#include "model/value.h"
+
+namespace strait {
+
+/// A share of a table's rows, in terms that only its connector reads.
+using TablePart = std::string;
+
+/// One connection that reads rows as of a Snapshot. A table that can no longer be read as of the
+/// snapshot throws a transient Error. Not thread-safe.
+class Scanner {
+ public:
+  /// Receives whole rows, one after another. The views last for the call.
+  using RowSink = std::function<void(std::span<const Value> values)>;
+  using NativeSink = std::function<void(std::string_view bytes, size_t rows)>;
+
+  virtual ~Scanner() = default;
+
+  /// Parts that hold each row once: enough to keep `workers` busy if the table is large.
+  [[nodiscard]] virtual std::vector<TablePart> split(const TableSchema& table, size_t workers) = 0;
+
+  /// See Target::bulk_format.
+  [[nodiscard]] virtual std::string bulk_format(const TableSchema& table) = 0;
+
+  virtual void scan(const TableSchema& table, const TablePart& part, const RowSink& sink) = 0;
+
+  virtual void scan_native(const TableSchema& table, const TablePart& part,
+                           const NativeSink& sink) = 0;
+};
+
+/// A database frozen at one position for as long as this lives. Thread-safe.
+class Snapshot {
+ public:
+  virtual ~Snapshot() = default;
+
+  /// The snapshot holds exactly the transactions that commit before this.
+  [[nodiscard]] virtual const Position& position() const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<Scanner> scanner(const std::stop_token& stop) const = 0;
+};
+
+}  // namespace strait

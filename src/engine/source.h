@@ -1,0 +1,118 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/file_system.h"
+#include "engine/finding.h"
+#include "engine/scanner.h"
+#include "model/chunk.h"
+#include "model/table_definition.h"
+
+namespace strait {
+
+/// A connector's durable notes in the home: what it created, changed and last saw on the source.
+/// It notes an intent before acting on it, so that removal finds whatever a crash left.
+/// Thread-safe.
+class Ledger {
+ public:
+  using Changes = std::map<std::string, std::optional<std::string>>;
+
+  virtual ~Ledger() = default;
+
+  [[nodiscard]] virtual std::optional<std::string> get(const std::string& key) = 0;
+
+  /// The entries whose key starts with `prefix`, by the rest of their key.
+  [[nodiscard]] virtual std::map<std::string, std::string> list(const std::string& prefix) = 0;
+
+  /// Sets keys, or erases those given nullopt, all together and durably.
+  virtual void update(const Changes& changes) = 0;
+};
+
+struct TableEntry {
+  TableId id = 0;
+  TableName name;
+  std::optional<std::string> why_not_capturable;
+};
+
+/// The tables of a database. Changes nothing. Not thread-safe.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  [[nodiscard]] virtual std::string default_schema() = 0;
+
+  /// Equal only for the very same database; comparable with TargetTraits::database_identity.
+  [[nodiscard]] virtual std::string database_identity() = 0;
+
+  /// The users' tables, by name. A partitioned table is one entry.
+  [[nodiscard]] virtual std::vector<TableEntry> list_tables() = 0;
+
+  [[nodiscard]] virtual TableDefinition describe(TableId table) = 0;
+};
+
+/// Committed transactions in commit order. Each method may run on a thread of its own. After any
+/// Error, open a new stream.
+class ChangeStream {
+ public:
+  virtual ~ChangeStream() = default;
+
+  /// Waits for records. The chunk is small on a quiet source and larger under a backlog.
+  [[nodiscard]] virtual Chunk read() = 0;
+
+  /// Lets the source discard its log before `resume`, which the caller holds durably.
+  virtual void acknowledge(const Position& resume) = 0;
+
+  /// Sends `heartbeat` through the log, behind all that is committed by now. The first call, and
+  /// others now and then, also look in the catalog for changes that the log does not show.
+  virtual void send_heartbeat(const Heartbeat& heartbeat) = 0;
+};
+
+struct LogRetention {
+  uint64_t retained_bytes = 0;
+  std::optional<uint64_t> headroom_bytes;  ///< Until the source discards log that we need.
+  bool lost = false;
+};
+
+/// What a pipeline lends to its source.
+struct SourceContext {
+  std::string pipeline;  ///< Goes into the names of the objects that the source creates.
+  Ledger* ledger = nullptr;
+  FileSystem* files = nullptr;
+  std::string scratch_directory;
+};
+
+/// A database whose log is captured. Methods throw Error, or Stopped when the stop token it was
+/// opened with fires. After a transient Error, open a new one. Not thread-safe.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  [[nodiscard]] virtual Catalog& catalog() = 0;
+
+  /// What stands in the way of capturing these tables. Changes nothing.
+  [[nodiscard]] virtual std::vector<Finding> check(std::span<const TableId> tables) = 0;
+
+  /// Makes the log carry exactly `tables` and be kept for us, or confirms that it still is. What
+  /// happened unseen to the tables in `to_load` is forgiven, as a later snapshot will cover it.
+  virtual void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) = 0;
+
+  /// The database as of a position later than the last prepare().
+  [[nodiscard]] virtual std::unique_ptr<Snapshot> snapshot() = 0;
+
+  /// The transactions from `resume` on; when empty, from the first prepare(). Fails for good rather
+  /// than leave a gap.
+  [[nodiscard]] virtual std::unique_ptr<ChangeStream> stream(const Position& resume) = 0;
+
+  [[nodiscard]] virtual LogRetention retention() = 0;
+
+  /// Undoes all that the ledger records.
+  virtual void remove() = 0;
+};
+
+}  // namespace strait

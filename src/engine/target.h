@@ -1,0 +1,180 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/file_system.h"
+#include "engine/finding.h"
+#include "engine/target_table.h"
+#include "model/position.h"
+#include "model/table_definition.h"
+#include "model/value.h"
+
+namespace strait {
+
+/// The rows of one change, each with a value for every column of the binding's source schema.
+struct RowChange {
+  const Value* before = nullptr;  ///< Finds the row by the binding's match columns.
+  const Value* after = nullptr;   ///< Supplies the values to write.
+};
+
+/// Changes of one kind to one table that write the same columns. A set of more than one update,
+/// remove or expect_absent comes only for a binding whose match is unique, and has no key twice.
+/// Its rows are in the order most likely to get past unique indexes.
+struct RowSet {
+  enum class Kind {
+    insert,
+    update,         ///< Exactly one target row for each.
+    remove,         ///< Exactly one target row for each, even among equal rows.
+    expect_absent,  ///< Changes nothing; fails when the target has one of these keys.
+  };
+
+  Kind kind = Kind::insert;
+  std::span<const ColumnIndex> columns;  ///< To write; ascending, and never absent in a row.
+  std::span<const RowChange> rows;
+};
+
+/// Writes to one table within the Target's transaction. It must not outlive the Target.
+class TableWriter {
+ public:
+  virtual ~TableWriter() = default;
+
+  /// Keeps no view of `set`. A missing row, a broken constraint or a value that the column would
+  /// alter throws Error, here or from a later call up to and including Target::commit.
+  virtual void write(const RowSet& set) = 0;
+};
+
+/// Adds rows to one table in a transaction of its own, rolled back unless committed. While it
+/// lives, its Target does nothing else.
+class BulkWriter {
+ public:
+  virtual ~BulkWriter() = default;
+
+  /// Whole rows, one after another.
+  virtual void write_rows(std::span<const Value> values) = 0;
+
+  /// Bytes in the format that Target::bulk_format named.
+  virtual void write_native(std::string_view bytes) = 0;
+
+  /// Checks the lease and commits. Durable no later than the next durable Target::commit.
+  virtual void commit() = 0;
+};
+
+/// The right of one process to write for one pipeline.
+struct Lease {
+  std::string pipeline;
+  std::string owner;
+};
+
+/// How far a target has come, stored in the target with the rows it describes.
+struct Checkpoint {
+  std::string trail_id;
+  uint64_t trail_sequence = 0;
+  uint64_t trail_offset = 0;
+  Position resume;
+
+  bool operator==(const Checkpoint&) const = default;
+};
+
+struct TargetState {
+  Checkpoint checkpoint;
+  std::map<TableId, std::string> tables;  ///< What save_table_state stored.
+};
+
+/// A source table and the name it has, or will have, on the target.
+struct TablePlan {
+  TableDefinition definition;
+  TableName target;
+};
+
+struct TargetTraits {
+  std::optional<std::string> default_schema;  ///< Nullopt when the engine has no schemas.
+  bool parallel_writers = false;              ///< Several connections can load at once.
+  std::string database_identity;              ///< Equal only for the very same database.
+};
+
+/// One connection to a database that receives changes. Methods throw Error, or Stopped when the
+/// stop token it was opened with fires. After a transient Error, open a new one. Not thread-safe.
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  // Catalog. Nothing here changes or creates the database.
+
+  [[nodiscard]] virtual TargetTraits traits() = 0;
+
+  /// What stands in the way of creating these tables where missing, and of writing to them.
+  [[nodiscard]] virtual std::vector<Finding> check(std::span<const TablePlan> plans) = 0;
+
+  /// Equal for two names that the engine takes for the same table.
+  [[nodiscard]] virtual std::string name_key(const TableName& name) = 0;
+
+  /// Reads the catalog afresh, also inside a transaction. Nullopt when the table is missing.
+  [[nodiscard]] virtual std::optional<TargetTable> describe(const TableName& name) = 0;
+
+  [[nodiscard]] virtual bool has_rows(const TableName& name) = 0;
+
+  [[nodiscard]] virtual Fit fit(const ColumnType& source, const TargetColumn& target) = 0;
+
+  // The pipeline's own state. A stale process is fenced: its commits fail for good.
+
+  /// Creates the state tables and the pipeline's row where missing, and durably takes the lease
+  /// from whoever held it.
+  virtual void take_over(const Lease& lease) = 0;
+
+  /// Binds this connection to a lease that this process took. Fails for good once it is lost.
+  virtual void join(const Lease& lease) = 0;
+
+  /// The state of the joined pipeline, once any commit still in flight for it has ended.
+  [[nodiscard]] virtual TargetState read_state() = 0;
+
+  /// Removes the pipeline's state, and the state tables when no other pipeline uses them.
+  virtual void forget(const std::string& pipeline) = 0;
+
+  // Definitions. Each commits by itself, and skips what an earlier attempt finished.
+
+  /// Creates the table, leaving to build_indexes what is faster to build after the rows.
+  virtual void create_table(const TablePlan& plan) = 0;
+
+  virtual void build_indexes(const TablePlan& plan) = 0;
+
+  /// Each key's `parent` is a target name. Called once all tables are at one source position.
+  virtual void add_foreign_keys(const TablePlan& plan, std::span<const ForeignKey> keys) = 0;
+
+  // Loading.
+
+  /// Names the engine's own bulk encoding of the bound columns, or is empty. A Scanner that offers
+  /// the same name sends its bytes straight through.
+  [[nodiscard]] virtual std::string bulk_format(const TableBinding& binding) = 0;
+
+  /// `native` tells which of the writer's two methods will be used.
+  [[nodiscard]] virtual std::unique_ptr<BulkWriter> bulk_writer(const TableBinding& binding,
+                                                                bool native) = 0;
+
+  // Applying. The target's ordinary triggers and cascades do not run.
+
+  /// The writer stays usable across transactions and rollbacks. It copies the binding.
+  [[nodiscard]] virtual std::unique_ptr<TableWriter> table_writer(const TableBinding& binding) = 0;
+
+  virtual void begin() = 0;
+
+  /// Empties these tables together and no others.
+  virtual void truncate(std::span<const TableName> names) = 0;
+
+  /// Stores `state` for the table, or removes it when nullopt, as part of the transaction.
+  virtual void save_table_state(TableId table, const std::optional<std::string>& state) = 0;
+
+  /// Commits the transaction together with `next`, provided that the lease is still ours and the
+  /// stored checkpoint is the one that this connection last read or wrote. A durable commit makes
+  /// all earlier ones durable too. A lost connection can hide a commit that succeeded.
+  virtual void commit(const Checkpoint& next, Durability durability) = 0;
+
+  /// Safe to call after any Error that is not transient, in a transaction or not.
+  virtual void rollback() = 0;
+};
+
+}  // namespace strait

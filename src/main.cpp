@@ -1,0 +1,1 @@
+int main() { return STRAIT_VERSION[0] == 0; }

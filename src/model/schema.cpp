@@ -1,0 +1,88 @@
+#include "model/schema.h"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "base/bytes.h"
+
+namespace strait {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::array<std::string_view, 15> kTypeNames{
+    "boolean", "integer", "decimal",   "float32", "float64", "text", "padded_text", "binary",
+    "date",    "time",    "timestamp", "instant", "uuid",    "json", "other"};
+static_assert(kTypeNames.size() == static_cast<size_t>(LogicalType::other) + 1);
+
+constexpr int kMaxNesting = 8;
+
+LogicalType parse_type(const std::string& name) {
+  const auto* found = std::ranges::find(kTypeNames, name);
+  if (found == kTypeNames.end()) throw MalformedBytes("a schema has the unknown type " + name);
+  return static_cast<LogicalType>(found - kTypeNames.begin());
+}
+
+Json column_to_json(const Column& column) {
+  Json json{{"id", column.id},
+            {"name", column.name},
+            {"type", to_string(column.type.logical)},
+            {"native", column.type.native},
+            {"nullable", column.nullable}};
+  if (column.type.precision) json["precision"] = *column.type.precision;
+  if (column.type.scale) json["scale"] = *column.type.scale;
+  return json;
+}
+
+Column column_from_json(const Json& json) {
+  Column column{json.at("id"),
+                json.at("name"),
+                {parse_type(json.at("type")), json.at("native")},
+                json.at("nullable")};
+  if (json.contains("precision")) column.type.precision = json["precision"].get<int>();
+  if (json.contains("scale")) column.type.scale = json["scale"].get<int>();
+  return column;
+}
+
+}  // namespace
+
+std::string_view to_string(LogicalType type) { return kTypeNames.at(static_cast<size_t>(type)); }
+
+std::string TableName::display() const { return schema.empty() ? name : schema + '.' + name; }
+
+const Column* TableSchema::find_column(std::string_view column_name) const {
+  const auto found = std::ranges::find(columns, column_name, &Column::name);
+  return found == columns.end() ? nullptr : &*found;
+}
+
+std::string serialize_schema(const TableSchema& schema) {
+  Json columns = Json::array();
+  for (const Column& column : schema.columns) columns.push_back(column_to_json(column));
+  return Json{{"id", schema.id},
+              {"schema", schema.name.schema},
+              {"table", schema.name.name},
+              {"columns", columns},
+              {"key", schema.key}}
+      .dump();
+}
+
+TableSchema parse_schema(std::string_view json) try {
+  const Json parsed = Json::parse(json, [](int depth, Json::parse_event_t, const Json&) {
+    if (depth > kMaxNesting) throw MalformedBytes("a schema is nested too deeply");
+    return true;
+  });
+  TableSchema schema{parsed.at("id"), {parsed.at("schema"), parsed.at("table")}, {}, {}};
+  for (const Json& column : parsed.at("columns"))
+    schema.columns.push_back(column_from_json(column));
+  parsed.at("key").get_to(schema.key);
+  if (std::ranges::any_of(schema.key,
+                          [&](size_t index) { return index >= schema.columns.size(); })) {
+    throw MalformedBytes("a schema's key names a column that it lacks");
+  }
+  return schema;
+} catch (const Json::exception& error) {
+  throw MalformedBytes(std::string("a schema is not valid: ") + error.what());
+}
+
+}  // namespace strait

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace strait {
+
+/// What a column's bytes mean. Each type has one canonical encoding, shared by load and trail.
+enum class LogicalType : uint8_t {
+  boolean,      ///< `0` or `1`.
+  integer,      ///< Decimal digits, with `-` when negative.
+  decimal,      ///< Exact digits such as `-0.050`, no exponent; `NaN`, `Infinity`, `-Infinity`.
+  float32,      ///< The shortest text that reads back the same; `-0`, `NaN`, `[-]Infinity`.
+  float64,      ///< As float32.
+  text,         ///< UTF-8.
+  padded_text,  ///< CHAR(n): UTF-8 without its trailing spaces.
+  binary,       ///< The bytes themselves.
+  date,         ///< `2024-02-29`; longer years, a ` BC` suffix, `infinity` and `-infinity` occur.
+  time,         ///< `23:59:59.5`, the fraction without trailing zeros; `24:00:00` occurs.
+  timestamp,    ///< Date, a space, time, then any ` BC`. In no zone.
+  instant,      ///< As timestamp, in UTC.
+  uuid,         ///< Lower-case hex with hyphens.
+  json,         ///< The source's JSON text, never reparsed.
+  other,        ///< The source's own text for the type named in `native`.
+};
+
+[[nodiscard]] std::string_view to_string(LogicalType type);
+
+struct ColumnType {
+  LogicalType logical = LogicalType::other;
+  std::string native;  ///< As the engine declares it, such as `numeric(10,2)`.
+  std::optional<int>
+      precision;             ///< Most digits of a decimal, characters of text, bits of an integer.
+  std::optional<int> scale;  ///< Most digits after the point, in a decimal or in seconds.
+
+  bool operator==(const ColumnType&) const = default;
+};
+
+struct Column {
+  uint32_t id = 0;  ///< Survives a rename. 0 when the source's log does not tell.
+  std::string name;
+  ColumnType type;
+  bool nullable = true;
+
+  bool operator==(const Column&) const = default;
+};
+
+struct TableName {
+  std::string schema;  ///< Empty in an engine without schemas.
+  std::string name;
+
+  /// `schema.name`, unquoted: for people and globs, never for SQL.
+  [[nodiscard]] std::string display() const;
+
+  auto operator<=>(const TableName&) const = default;
+};
+
+/// Names a source table, and survives a rename.
+using TableId = uint64_t;
+
+/// An index into TableSchema::columns.
+using ColumnIndex = uint16_t;
+
+/// One version of a table as its changes show it. Columns that the source computes are left out.
+struct TableSchema {
+  TableId id = 0;
+  TableName name;
+  std::vector<Column> columns;
+
+  /// Columns that are never NULL and tell rows apart at every step, and that each update and delete
+  /// carries. Empty for a keyless table, whose updates and deletes carry the whole old row.
+  std::vector<ColumnIndex> key;
+
+  [[nodiscard]] const Column* find_column(std::string_view column_name) const;
+
+  bool operator==(const TableSchema&) const = default;
+};
+
+using SchemaRef = std::shared_ptr<const TableSchema>;
+
+/// JSON, as stored in trails and on targets.
+[[nodiscard]] std::string serialize_schema(const TableSchema& schema);
+
+/// Throws MalformedBytes.
+[[nodiscard]] TableSchema parse_schema(std::string_view json);
+
+}  // namespace strait

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/schema.h"
+
+namespace strait {
+
+/// A primary key, unique constraint or index.
+struct IndexDefinition {
+  enum class Kind { primary_key, unique, plain };
+
+  std::string name;
+  Kind kind = Kind::plain;
+
+  /// Empty when other engines cannot build it: it is partial, on expressions, or of a special kind.
+  std::vector<std::string> columns;
+
+  /// Rows may break it in the middle of a source transaction.
+  bool deferrable = false;
+
+  bool native_is_constraint = false;
+  std::string native;  ///< The definition that follows the index's or constraint's name and table.
+};
+
+struct ForeignKey {
+  std::string name;
+  std::vector<std::string> columns;
+  TableName parent;
+  std::vector<std::string> parent_columns;
+  std::string native_options;  ///< Actions and deferral.
+};
+
+/// An object that must exist before the table can: a type, a sequence, an extension.
+struct NativeObject {
+  std::string description;
+  std::string statement;
+};
+
+/// All that a target needs to create a copy of a table. Fields called native are SQL in `dialect`,
+/// for a target that speaks it.
+struct TableDefinition {
+  TableSchema schema;
+  std::vector<std::string> generated_columns;  ///< Computed by the source, so not in `schema`.
+  std::vector<IndexDefinition> indexes;
+  std::vector<ForeignKey> foreign_keys;
+  uint64_t estimated_rows = 0;
+
+  std::string dialect;
+  std::vector<NativeObject> native_prerequisites;  ///< In the order to create them.
+  std::vector<std::string> native_columns;         ///< Every column's declaration, in order.
+  std::vector<NativeObject> native_alterations;  ///< Defaults and checks, to follow ALTER TABLE t.
+};
+
+}  // namespace strait

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "model/chunk.h"
+
+namespace strait {
+
+/// The start of a block in a trail, or its end. {0, 0} is the start of the first file ever written.
+struct TrailPosition {
+  uint64_t sequence = 0;
+  uint64_t offset = 0;
+
+  auto operator<=>(const TrailPosition&) const = default;
+};
+
+/// Appends to a trail. There is one at a time. After any method throws, drop the writer: opening
+/// a new one recovers from the last point known to be good. Not thread-safe.
+class TrailWriter {
+ public:
+  virtual ~TrailWriter() = default;
+
+  /// Chosen when the trail was created, and the same in all its files.
+  [[nodiscard]] virtual const std::string& trail_id() const = 0;
+
+  /// The resume position of the last durable commit or progress record; empty in a new trail.
+  [[nodiscard]] virtual const Position& durable_resume() const = 0;
+
+  /// The end of that record's block.
+  [[nodiscard]] virtual TrailPosition durable_end() const = 0;
+
+  /// Adds the chunk, and the schemas that its file lacks. Readers see none of it yet.
+  virtual void append(const Chunk& chunk) = 0;
+
+  /// Makes every transaction whose commit was appended durable, then visible to readers.
+  virtual void sync() = 0;
+};
+
+struct TrailBlock {
+  TrailPosition start;  ///< Seeking here yields this block again.
+  TrailPosition end;    ///< Seeking here yields the next.
+
+  /// `committed_size` is 0 or the whole: a block ends between transactions or holds no commit.
+  Chunk chunk;
+};
+
+/// Reads the durable, committed part of a trail, independently of the writer and of other readers,
+/// in any process. Damage throws an Error that names the file and offset. Not thread-safe.
+class TrailReader {
+ public:
+  virtual ~TrailReader() = default;
+
+  [[nodiscard]] virtual const std::string& trail_id() const = 0;
+
+  /// Throws when `position` was purged or lies past the durable end.
+  virtual void seek(TrailPosition position) = 0;
+
+  /// The next block, or nullopt at the durable end, which is never inside a transaction. Blocks
+  /// share one SchemaSet for as long as it does not change.
+  [[nodiscard]] virtual std::optional<TrailBlock> next() = 0;
+
+  /// Returns when next() has a block. Throws Stopped.
+  virtual void wait(const std::stop_token& stop) = 0;
+
+  /// Where `position` is, in words for an error: the file's path and the offset.
+  [[nodiscard]] virtual std::string locate(TrailPosition position) const = 0;
+};
+
+}  // namespace strait

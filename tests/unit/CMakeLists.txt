@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+# Builds the tests of one folder, which mirrors src/, into the program <name>_test.
+function(strait_unit_tests folder)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}_test ${sources})
+  target_include_directories(${name}_test PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  # Tests spend their time in the libraries, so optimising them only slows the build.
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_link_libraries(${name}_test PRIVATE strait_${name} ${ARGN} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}_test)
+endfunction()
+
+strait_unit_tests(base)
+strait_unit_tests(model)
+strait_unit_tests(trail)
+strait_unit_tests(engine)
+strait_unit_tests(connectors/postgresql)
+strait_unit_tests(connectors/sqlite)
+strait_unit_tests(mapping)
+strait_unit_tests(apply strait_sqlite)
