@@ -28,6 +28,9 @@ class File {
 
   virtual void truncate(uint64_t size) = 0;
 
+  /// A hint that the range will be synced, so that the disk can start on it. Promises nothing.
+  virtual void start_writeback(uint64_t /*offset*/, uint64_t /*size*/) {}
+
   /// Makes the contents durable. Never call it again after it throws: the kernel may have dropped
   /// the unwritten pages, and a second call would succeed without saving them.
   virtual void sync() = 0;
@@ -86,6 +89,9 @@ enum class Durability { durable, deferred };
 /// Replaces the file at `path` in one step: a reader sees the old contents or the new.
 void publish_file(FileSystem& files, const std::string& path, std::string_view contents,
                   Durability durability = Durability::durable);
+
+/// The directory that holds `path`; `.` for a bare name.
+[[nodiscard]] std::string parent_directory(const std::string& path);
 
 /// The whole of a small file, or nullopt when it is missing. Refuses one above 256 MiB.
 [[nodiscard]] std::optional<std::string> read_file(FileSystem& files, const std::string& path);
