@@ -1,0 +1,21 @@
+"""Throwaway servers and Strait processes, shared by the tests, the benchmarks and the demo."""
+
+from harness.cluster import Cluster, postgres_program
+from harness.database import Database, PostgresDatabase, SqliteDatabase
+from harness.oracle import assert_equal, differences
+from harness.processes import wait_until
+from harness.strait import Pipeline, Strait, run_strait
+
+__all__ = [
+    "Cluster",
+    "Database",
+    "Pipeline",
+    "PostgresDatabase",
+    "SqliteDatabase",
+    "Strait",
+    "assert_equal",
+    "differences",
+    "postgres_program",
+    "run_strait",
+    "wait_until",
+]
