@@ -4,14 +4,14 @@
 #include <string>
 
 #include "base/file_system.h"
+#include "trail/directory.h"
 #include "trail/trail.h"
 
 namespace strait {
 
 struct TrailOptions {
-  uint64_t file_size = uint64_t{64}
-                       << 20;  ///< A file that has reached it is followed by a new one.
-  bool compress = false;       ///< zstd, block by block.
+  uint64_t file_size = 64 << 20;  ///< A file that has reached it is followed by a new one.
+  bool compress = false;          ///< zstd, block by block.
 };
 
 /// A trail kept as files in one directory: `dirdat/aa000000000`, `dirdat/aa000000001`...
@@ -24,7 +24,8 @@ class FileTrail {
   /// Creates the trail, or cuts it back to its last whole commit. Refuses a second writer.
   [[nodiscard]] std::unique_ptr<TrailWriter> open_writer(const TrailOptions& options) const;
 
-  /// A reader at the start of the oldest file. A writer must have created the trail.
+  /// A reader at the start of the oldest file. After a purge, that may be inside a transaction.
+  /// A writer must have created the trail.
   [[nodiscard]] std::unique_ptr<TrailReader> open_reader() const;
 
   /// Durably records that the reader called `reader` may need everything from `position` on.
@@ -39,13 +40,11 @@ class FileTrail {
   /// Bytes in the trail's files.
   [[nodiscard]] uint64_t disk_size() const;
 
-  /// Removes the trail's files and checkpoints.
+  /// Removes the trail's files and checkpoints. Refuses while it has a writer.
   void destroy() const;
 
  private:
-  FileSystem* files_;
-  std::string directory_;
-  std::string prefix_;
+  trail::Directory directory_;
 };
 
 }  // namespace strait
