@@ -1,0 +1,141 @@
+#include "connectors/sqlite/check.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <map>
+
+#include "connectors/sqlite/catalog.h"
+
+namespace strait::sqlite {
+namespace {
+
+using Severity = Finding::Severity;
+
+constexpr size_t kMaxColumns = 2000;
+
+Finding problem(std::string message, std::string remedy) {
+  return {Severity::problem, std::move(message), std::move(remedy)};
+}
+
+std::string exclusion(const TablePlan& plan) {
+  return "leave it out with --exclude " + plan.definition.schema.name.display();
+}
+
+void check_column_names(const TablePlan& plan, std::vector<Finding>& findings) {
+  std::map<std::string, std::string> seen;
+  for (const Column& column : plan.definition.schema.columns) {
+    const auto [first, is_new] = seen.emplace(fold_case(column.name), column.name);
+    if (is_new) continue;
+    findings.push_back(
+        problem(fmt::format("columns {} and {} of {} have the same name in SQLite, which ignores "
+                            "case",
+                            first->second, column.name, plan.target.name),
+                "rename one on the source, or " + exclusion(plan)));
+  }
+}
+
+void check_new_table(const TablePlan& plan, std::vector<Finding>& findings) {
+  const TableDefinition& definition = plan.definition;
+  const std::string& name = plan.target.name;
+  std::vector<std::string> columns;
+  for (const Column& column : definition.schema.columns) columns.push_back(column.name);
+
+  if (columns.empty() || columns.size() > kMaxColumns) {
+    findings.push_back(problem(fmt::format("table {} has {} columns, and SQLite takes 1 to {}",
+                                           name, columns.size(), kMaxColumns),
+                               exclusion(plan)));
+  }
+  if (!definition.generated_columns.empty()) {
+    findings.push_back(problem(
+        fmt::format("table {} has generated columns ({}), whose values are not in the log "
+                    "and whose expressions Strait cannot translate for SQLite",
+                    name, fmt::join(definition.generated_columns, ", ")),
+        "create the target table yourself, with or without those columns, or " + exclusion(plan)));
+  }
+  if (definition.schema.key.empty() && !free_rowid_name(columns)) {
+    findings.push_back(
+        problem(fmt::format("table {} has no key, and its columns rowid, _rowid_ and oid hide "
+                            "SQLite's row numbers",
+                            name),
+                "give it a primary key on the source, or " + exclusion(plan)));
+  }
+  for (const IndexDefinition& index : definition.indexes) {
+    if (!index.columns.empty()) continue;
+    findings.push_back({Severity::warning,
+                        fmt::format("index {} of {} is not created in SQLite: it is partial, on "
+                                    "expressions or of a special kind",
+                                    index.name, name),
+                        "create one like it on the target if your queries need it"});
+  }
+}
+
+}  // namespace
+
+std::optional<Finding> check_path(const std::string& path) {
+  std::error_code ignored;
+  const std::string directory = std::filesystem::path(path).parent_path();
+  if (!std::filesystem::is_directory(directory, ignored)) {
+    return problem(fmt::format("directory {} does not exist or cannot be reached", directory),
+                   "create it, or choose another path for the database");
+  }
+  if (access(directory.c_str(), W_OK | X_OK) != 0) {
+    return problem(fmt::format("this user cannot write to directory {}", directory),
+                   "allow it: SQLite keeps its -wal and -shm files beside the database");
+  }
+  if (!std::filesystem::exists(path, ignored)) return std::nullopt;
+  if (!std::filesystem::is_regular_file(path, ignored)) {
+    return problem(fmt::format("{} is not a regular file", path),
+                   "name a SQLite database, or a file that does not exist yet");
+  }
+  if (access(path.c_str(), R_OK | W_OK) != 0) {
+    return problem(fmt::format("this user cannot read and write {}", path),
+                   "change the file's owner or mode, or choose another file");
+  }
+  return std::nullopt;
+}
+
+std::vector<Finding> check_tables(Database* database, std::span<const TablePlan> plans) {
+  std::vector<Finding> findings;
+  std::map<std::string, const TablePlan*> seen;
+  bool creates_tables = false;
+  for (const TablePlan& plan : plans) {
+    const std::string& name = plan.target.name;
+    const std::string folded = fold_case(name);
+    if (folded.starts_with("sqlite_") || folded.starts_with(kOwnPrefix)) {
+      findings.push_back(
+          problem(fmt::format("table name {} is reserved, as are all that start with sqlite_ or {}",
+                              name, kOwnPrefix),
+                  "rename the table on the source, or " + exclusion(plan)));
+      continue;
+    }
+    if (const auto [first, is_new] = seen.emplace(folded, &plan); !is_new) {
+      findings.push_back(problem(fmt::format("tables {} and {} would both be {} in SQLite",
+                                             first->second->definition.schema.name.display(),
+                                             plan.definition.schema.name.display(), folded),
+                                 "rename the second on the source, or " + exclusion(plan)));
+    }
+    check_column_names(plan, findings);
+
+    const auto kind = database != nullptr ? object_kind(*database, name) : std::nullopt;
+    if (!kind) {
+      creates_tables = true;
+      check_new_table(plan, findings);
+    } else if (*kind != "table") {
+      findings.push_back(problem(
+          fmt::format("the target's {} {} has the name of a table to replicate", *kind, name),
+          "drop or rename it on the target; or, for the table, " + exclusion(plan)));
+    } else if (has_triggers(*database, name)) {
+      findings.push_back(
+          {Severity::note, fmt::format("the triggers of {} do not run for Strait's writes", name)});
+    }
+  }
+  if (creates_tables) {
+    findings.push_back(
+        {Severity::note, "tables are created in SQLite without foreign keys, defaults and checks"});
+  }
+  return findings;
+}
+
+}  // namespace strait::sqlite
