@@ -12,6 +12,8 @@ from typing import Any
 import psycopg2
 import psycopg2.extensions
 
+from harness.processes import wait_until
+
 Row = tuple[Any, ...]
 
 
@@ -73,6 +75,11 @@ class PostgresDatabase(Database):
         with self.session() as session:
             session.execute(sql, parameters or None)
             return session.fetchall()
+
+    def wait_for_sessions_to_end(self, application: str) -> None:
+        """A client that has just died may still have a commit on its way."""
+        sessions = "SELECT FROM pg_stat_activity WHERE datname = %s AND application_name = %s"
+        wait_until(lambda: not self.query(sessions, self.name, application), f"{application} to go")
 
     def table_name(self, schema: str, table: str) -> str:
         return f"{quote(schema)}.{quote(table)}"

@@ -38,8 +38,8 @@ class Strait:
         self._stdout = Path(self._output.name, "stdout")
         self._stderr = Path(self._output.name, "stderr")
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
-            options = {"stdout": stdout, "stderr": stderr, "env": environment} | popen_options
-            self.process = spawn([BINARY, *arguments], **options)
+            popen_options = {"stdout": stdout, "stderr": stderr} | popen_options
+            self.process = spawn([BINARY, *arguments], env=environment, **popen_options)
 
     def __del__(self) -> None:
         self._output.cleanup()
@@ -97,6 +97,14 @@ class Strait:
 
     def wait_for_stderr(self, text: str, timeout: float = 30) -> None:
         self.wait_until(lambda: text in self.stderr, f"{text!r} on standard error", timeout)
+
+    def wait_until_paused(self) -> None:
+        """Waits for a failpoint armed with `:pause`."""
+        stat = Path(f"/proc/{self.process.pid}/stat")
+        self.wait_until(lambda: stat.exists() and ") T " in stat.read_text(), "the pause")
+
+    def resume(self) -> None:
+        self.process.send_signal(signal.SIGCONT)
 
 
 def run_strait(

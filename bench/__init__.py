@@ -1,0 +1,1 @@
+"""Times Strait beside its peers. The method is in docs/development.md."""

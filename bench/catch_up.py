@@ -1,0 +1,107 @@
+"""Applying a backlog. It is written once, after every run's slot has been created."""
+
+from bench import peers
+from bench.report import NATIVE, STRAIT, Comparison, progress, seconds_for
+from bench.rig import TIMEOUT, WORKLOADS, Rig, fingerprint, verify, wait_for_row, warm
+from harness import Pipeline, PostgresDatabase
+from harness.pgbench import run_pgbench
+
+FLOOR = "decoding alone (floor)"
+CLIENTS = 4
+
+
+def measure_pgbench(rig: Rig) -> list[Comparison]:
+    source = rig.source.create_database()
+    scale = rig.scaled(20)
+    run_pgbench(source, "--initialize", "--init-steps=dtGp", f"--scale={scale}")
+    workload = ["--builtin=tpcb-like"]
+    return [Race(rig, source).run(f"pgbench transactions at scale {scale}", workload)]
+
+
+def measure_orders(rig: Rig) -> list[Comparison]:
+    source = rig.source.create_database()
+    rows = rig.scaled(500_000, at_least=1000)
+    source.execute((WORKLOADS / "orders.sql").read_text(), *[rows] * 3)
+    workload = [f"--file={WORKLOADS / 'orders.pgbench'}", f"--define=rows={rows}"]
+    return [Race(rig, source).run("orders, with foreign keys and unique indexes", workload)]
+
+
+class Race:
+    """Brings a target for each run of each contender to the source's present state."""
+
+    def __init__(self, rig: Rig, source: PostgresDatabase) -> None:
+        self.rig = rig
+        self.source = source
+        source.execute("CREATE TABLE finish_line (id integer PRIMARY KEY)")
+        warm(source)
+        progress("loading the targets")
+        peers.publish(source)
+        self.pipelines = [self._loaded_pipeline() for _ in range(rig.runs) if rig.includes(STRAIT)]
+        if rig.includes(NATIVE):
+            self.template = rig.target.create_database()
+            peers.dump_and_restore(source, self.template)
+            for slot in ["floor", *(f"native_{run}" for run in range(rig.runs))]:
+                peers.create_slot(source, slot)
+
+    def run(self, subject: str, workload: list[str]) -> Comparison:
+        self.transactions = self._write_backlog(workload)
+        self.expected = fingerprint(self.source)
+        result = Comparison(f"Catch-up of {self.transactions:,} {subject}", "s")
+        contenders = {STRAIT: self._time_strait, NATIVE: self._time_native, FLOOR: self._time_floor}
+        for run, contender in self.rig.turns(contenders):
+            result.add(contender, contenders[contender](run))
+        return result
+
+    def _loaded_pipeline(self) -> Pipeline:
+        pipeline = self.rig.pipeline(self.source, self.rig.target.create_database())
+        pipeline.catch_up(timeout=TIMEOUT)
+        return pipeline
+
+    def _write_backlog(self, workload: list[str]) -> int:
+        progress("writing the backlog")
+        each = self.rig.scaled(300_000 // CLIENTS)
+        self.source.execute(f"ALTER DATABASE {self.source.name} SET synchronous_commit = off")
+        options = ["--no-vacuum", "--protocol=prepared", "--random-seed=1", "--jobs=2"]
+        run_pgbench(
+            self.source, *workload, *options, f"--client={CLIENTS}", f"--transactions={each}"
+        )
+        self.source.execute(f"ALTER DATABASE {self.source.name} RESET synchronous_commit")
+        self.source.execute("INSERT INTO finish_line VALUES (1)")
+        return each * CLIENTS
+
+    def _time_strait(self, run: int) -> float:
+        pipeline = self.pipelines[run]
+        assert isinstance(pipeline.target, PostgresDatabase)
+        self._prepare(pipeline.target)
+        seconds = seconds_for(lambda: pipeline.catch_up(timeout=TIMEOUT))
+        self._finish(STRAIT, pipeline.target)
+        return seconds
+
+    def _time_native(self, run: int) -> float:
+        target = self.rig.target.create_database(options=f"TEMPLATE {self.template.name}")
+        options = ["enabled = false", "copy_data = false", "create_slot = false"]
+        subscription = peers.Subscription(
+            self.source, target, *options, f"slot_name = native_{run}"
+        )
+        self._prepare(target)
+        seconds = seconds_for(subscription.enable)
+        seconds += seconds_for(lambda: wait_for_row(target, "SELECT FROM finish_line"))
+        subscription.drop()
+        self._finish(NATIVE, target)
+        return seconds
+
+    def _time_floor(self, _run: int) -> float:
+        def decode() -> None:
+            if peers.decode_inside_server(self.source, "floor") < 3 * self.transactions:
+                raise AssertionError("the server decoded less than the backlog")
+
+        self.rig.checkpoint()
+        return seconds_for(decode)
+
+    def _prepare(self, target: PostgresDatabase) -> None:
+        warm(target)
+        self.rig.checkpoint()
+
+    def _finish(self, contender: str, target: PostgresDatabase) -> None:
+        verify(contender, target, self.expected)
+        self.rig.target.drop_database(target)

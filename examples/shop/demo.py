@@ -1,0 +1,62 @@
+"""Replicates a busy shop from a throwaway PostgreSQL into a SQLite file."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from harness import Cluster, Pipeline, SqliteDatabase
+from harness.pgbench import pgbench_running
+from harness.processes import unwind_on_signals
+
+HERE = Path(__file__).parent
+BUSY_SECONDS = 15
+QUESTIONS = [
+    "SELECT count(*) FROM orders",
+    "SELECT count(*) FROM orders WHERE shipped",
+    "SELECT sum(stock) FROM products",
+    "SELECT count(*) FROM page_views",
+]
+
+
+def say(text: str) -> None:
+    print(f"\n== {text}", flush=True)
+
+
+def replicate_while_busy(pipeline: Pipeline) -> None:
+    with pgbench_running(pipeline.source, "--rate=500", "--file", HERE / "visit.pgbench"):
+        say(f"Customers place 500 orders a second. Replicating for {BUSY_SECONDS} seconds:")
+        print(f"$ strait replicate {pipeline.source.url} {pipeline.target.url}", flush=True)
+        strait = pipeline.start(stderr=sys.stderr)
+        closing_time = time.monotonic() + BUSY_SECONDS
+        strait.wait_until(lambda: time.monotonic() > closing_time, "closing time")
+        strait.stop()
+
+
+def show_both_sides(pipeline: Pipeline) -> None:
+    say("The same questions to both databases:")
+    print(f"{'':44}{'PostgreSQL':>12}{'SQLite':>12}")
+    for sql in QUESTIONS:
+        print(f"{sql:44}{pipeline.source.value(sql):>12,}{pipeline.target.value(sql):>12,}")
+    pipeline.assert_equal()
+    print("Every row of every table is equal.")
+
+
+def main() -> None:
+    unwind_on_signals()
+    say("Starting a throwaway PostgreSQL with a shop in it")
+    with Cluster() as cluster, tempfile.TemporaryDirectory(prefix="strait-demo-") as folder:
+        shop = cluster.create_database("shop")
+        shop.execute((HERE / "schema.sql").read_text())
+        copy = SqliteDatabase(Path(folder, "shop.db"))
+        with Pipeline(shop, copy, Path(folder, "home")) as pipeline:
+            replicate_while_busy(pipeline)
+            say("The shop has closed. With --until-caught-up, the command resumes and finishes:")
+            pipeline.catch_up(stderr=sys.stderr)
+            show_both_sides(pipeline)
+    say("The server and the files are gone. Now try your own databases:")
+    print("$ build/release/strait replicate postgresql://user@host/db sqlite:copy.db")
+
+
+if __name__ == "__main__":
+    main()

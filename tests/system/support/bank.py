@@ -1,0 +1,129 @@
+"""A bank whose books balance after every transaction, and after no part of one."""
+
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import psycopg2
+
+from harness import wait_until
+
+ACCOUNTS = 2000
+
+# The ledger has no key and many equal rows, so a change applied twice stays visible.
+SCHEMA = f"""
+CREATE TABLE accounts (id integer PRIMARY KEY, balance bigint NOT NULL);
+CREATE TABLE ledger (payer integer, payee integer, cents integer, settled boolean);
+INSERT INTO accounts SELECT n, 0 FROM generate_series(1, {ACCOUNTS}) n;
+
+CREATE FUNCTION move(payer integer, payee integer, cents integer) RETURNS void LANGUAGE sql AS $$
+  UPDATE accounts SET balance = balance - cents WHERE id = payer;
+  UPDATE accounts SET balance = balance + cents WHERE id = payee;
+$$;
+
+CREATE FUNCTION pay(payer integer, payee integer, cents integer, times integer) RETURNS void
+LANGUAGE sql AS $$
+  SELECT move(payer, payee, cents * times);
+  INSERT INTO ledger SELECT payer, payee, cents, false FROM generate_series(1, times);
+$$;
+
+SELECT pay(n, n + 1, 5, 20) FROM generate_series(1, {ACCOUNTS // 2}) n;
+"""
+
+ONE_ENTRY = "ctid = (SELECT ctid FROM ledger WHERE payer = %s LIMIT 1 FOR UPDATE)"
+SETTLE = f"UPDATE ledger SET settled = NOT settled WHERE {ONE_ENTRY}"
+REFUND = f"""
+WITH entry AS (DELETE FROM ledger WHERE {ONE_ENTRY} RETURNING *)
+SELECT move(payee, payer, cents) FROM entry
+"""
+
+# One statement, so one snapshot. The second sum ties the ledger to the balances.
+IMBALANCE = """
+SELECT sum(balance), sum(balance * id) - (SELECT sum(cents * (payee - payer)) FROM ledger), count(*)
+FROM accounts
+"""
+
+
+class Repeating:
+    """Repeats `step` on a thread for as long as a `with` block lasts, which gets its failure."""
+
+    def __init__(self, step, pause):
+        self._step = step
+        self._pause = pause
+        self._steps = 0
+        self._done = threading.Event()
+        self._thread = ThreadPoolExecutor(max_workers=1)
+
+    def __enter__(self):
+        self._result = self._thread.submit(self._repeat)
+        return self
+
+    def __exit__(self, *_):
+        self._done.set()
+        self._thread.shutdown()
+        self._result.result()
+
+    def wait_for_steps(self, count):
+        goal = self._steps + count
+        wait_until(lambda: self._steps >= goal or self._result.done(), f"{count} more steps")
+
+    def _repeat(self):
+        while not self._done.wait(self._pause):
+            try:
+                self._step()
+                self._steps += 1
+            except psycopg2.OperationalError:
+                pass  # The server is down, or chose us as the victim of a deadlock.
+
+
+def open_bank(source):
+    source.execute(SCHEMA)
+    source.execute(f"ALTER DATABASE {source.name} SET deadlock_timeout = '20ms'")
+    # Small enough that the server streams a payroll before it commits.
+    source.execute(f"ALTER DATABASE {source.name} SET logical_decoding_work_mem = '64kB'")
+
+
+def do_business(session, rng):
+    payer, payee = rng.sample(range(1, ACCOUNTS + 1), 2)
+    kind = rng.choices(["pay", "payroll", "settle", "refund", "abort"], [88, 1, 3, 3, 5])[0]
+    if kind == "settle":
+        session.execute(SETTLE, [payer])
+    elif kind == "refund":
+        session.execute(REFUND, [payer])
+    else:
+        times = 800 if kind == "payroll" else rng.randint(1, 3)
+        session.execute("BEGIN; SELECT pay(%s, %s, %s, %s)", [payer, payee, 5, times])
+        session.execute("ROLLBACK" if kind == "abort" else "COMMIT")
+
+
+@contextmanager
+def tellers(source, seed):
+    """Keeps two sessions busy, across restarts of the server."""
+
+    def teller(name):
+        rng = random.Random(f"{seed} {name}")
+
+        def shift():
+            with source.session() as session:
+                for _ in range(10):
+                    do_business(session, rng)
+
+        return Repeating(shift, pause=0.04)
+
+    with teller("first") as first, teller("second"):
+        first.wait_for_steps(1)
+        yield first
+
+
+@contextmanager
+def auditor(target):
+    """Requires that every read of the target finds the books balanced."""
+
+    def audit():
+        found = target.query(IMBALANCE)
+        assert found == [(0, 0, ACCOUNTS)], f"the target showed unbalanced books: {found}"
+
+    with Repeating(audit, pause=0.03) as audits:
+        yield
+        audits.wait_for_steps(2)
