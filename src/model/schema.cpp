@@ -59,11 +59,9 @@ const Column* TableSchema::find_column(std::string_view column_name) const {
 std::string serialize_schema(const TableSchema& schema) {
   Json columns = Json::array();
   for (const Column& column : schema.columns) columns.push_back(column_to_json(column));
-  return Json{{"id", schema.id},
-              {"schema", schema.name.schema},
-              {"table", schema.name.name},
-              {"columns", columns},
-              {"key", schema.key}}
+  return Json{{"id", schema.id},           {"schema", schema.name.schema},
+              {"table", schema.name.name}, {"columns", columns},
+              {"key", schema.key},         {"whole_old_rows", schema.whole_old_rows}}
       .dump();
 }
 
@@ -76,6 +74,7 @@ TableSchema parse_schema(std::string_view json) try {
   for (const Json& column : parsed.at("columns"))
     schema.columns.push_back(column_from_json(column));
   parsed.at("key").get_to(schema.key);
+  parsed.at("whole_old_rows").get_to(schema.whole_old_rows);
   if (std::ranges::any_of(schema.key,
                           [&](size_t index) { return index >= schema.columns.size(); })) {
     throw MalformedBytes("a schema's key names a column that it lacks");

@@ -75,6 +75,9 @@ struct TableSchema {
   /// carries. Empty for a keyless table, whose updates and deletes carry the whole old row.
   std::vector<ColumnIndex> key;
 
+  /// Updates and deletes carry the whole old row even though there is a key.
+  bool whole_old_rows = false;
+
   [[nodiscard]] const Column* find_column(std::string_view column_name) const;
 
   bool operator==(const TableSchema&) const = default;

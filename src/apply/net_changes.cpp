@@ -1,0 +1,200 @@
+#include "apply/net_changes.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/bytes.h"
+
+namespace strait {
+namespace {
+
+void write_set(TableWriter& writer, RowSet::Kind kind, const std::vector<RowChange>& rows) {
+  if (!rows.empty()) writer.write({kind, {}, rows});
+}
+
+/// Roughly the order of an index on the value: right for natural numbers and for text of one
+/// length.
+uint64_t index_order(const Value& value, LogicalType type) {
+  const std::string_view bytes = value.bytes();
+  uint64_t order = 0;
+  if (type == LogicalType::integer) {
+    for (const char digit : bytes) order = order * 10 + static_cast<uint8_t>(digit - '0');
+    return order;
+  }
+  for (size_t i = 0; i < sizeof order; ++i) {
+    order = order << 8 | (i < bytes.size() ? static_cast<uint8_t>(bytes[i]) : 0U);
+  }
+  return order;
+}
+
+}  // namespace
+
+void columns_to_write(const TableBinding& binding, RowSet::Kind kind, const RowChange& change,
+                      std::vector<ColumnIndex>& columns) {
+  columns.clear();
+  const auto unchanged_key = [&](ColumnIndex index) {
+    return kind == RowSet::Kind::update && binding.match_is_unique &&
+           std::ranges::count(binding.match, index) > 0 &&
+           change.before[index] == change.after[index];
+  };
+  for (size_t i = 0; i < binding.target_index.size(); ++i) {
+    const auto index = static_cast<ColumnIndex>(i);
+    if (!change.after[i].is_absent() && !unchanged_key(index)) columns.push_back(index);
+  }
+  // An update that changes nothing must still find its row.
+  if (columns.empty() && kind == RowSet::Kind::update && !binding.match.empty()) {
+    columns.push_back(binding.match.front());
+  }
+}
+
+NetChanges::NetChanges(const TableBinding& binding, Arena& arena)
+    : binding_(binding), arena_(arena) {
+  for (size_t i = 0; i < binding.target_index.size(); ++i) {
+    const bool in_key = std::ranges::count(binding.match, i) > 0;
+    if (!in_key && !binding.target_column(i).constrained) continue;
+    constrained_.push_back(static_cast<ColumnIndex>(i));
+    only_key_constrained_ &= in_key;
+  }
+}
+
+std::string_view NetChanges::key_of(const Value* row) {
+  if (binding_.match.size() == 1) return row[binding_.match[0]].bytes();
+  size_t size = 0;
+  for (const ColumnIndex index : binding_.match) {
+    size += varint_size(row[index].bytes().size()) + row[index].bytes().size();
+  }
+  char* const key = arena_.allocate<char>(size).data();
+  char* out = key;
+  for (const ColumnIndex index : binding_.match) {
+    const std::string_view bytes = row[index].bytes();
+    out = std::ranges::copy(bytes, write_varint(out, bytes.size())).out;
+  }
+  return {key, size};
+}
+
+uint32_t NetChanges::add_row(const Value* origin, Value* image) {
+  rows_.push_back({origin, image, ++clock_});
+  return static_cast<uint32_t>(rows_.size() - 1);
+}
+
+void NetChanges::append(Value* after) { add_row(nullptr, after); }
+
+bool NetChanges::insert(Value* after) {
+  KeyState& key = keys_.try_emplace(key_of(after), KeyState{kVacant, after}).first->second;
+  if (key.row != kVacant) return false;
+  key.row = add_row(nullptr, after);
+  return true;
+}
+
+bool NetChanges::remove(const Value* before) {
+  const auto [entry, first_seen] = keys_.try_emplace(key_of(before));
+  if (first_seen) {
+    add_row(before, nullptr);
+    return true;
+  }
+  if (entry->second.row == kVacant) return false;
+  rows_[std::exchange(entry->second.row, kVacant)].image = nullptr;
+  return true;
+}
+
+bool NetChanges::update(const Value* before, Value* after) {
+  const std::string_view old_key = key_of(before);
+  const std::string_view new_key = before == after ? old_key : key_of(after);
+  const bool moves = old_key != new_key;
+  if (moves) {
+    const auto taken = keys_.find(new_key);
+    if (taken != keys_.end() && taken->second.row != kVacant) return false;
+  }
+  const auto [entry, first_seen] = keys_.try_emplace(old_key);
+  uint32_t& row = entry->second.row;
+  if (first_seen) {
+    row = add_row(before, after);
+  } else if (row == kVacant) {
+    return false;
+  } else {
+    overlay(rows_[row], after);
+  }
+  if (moves) {
+    const uint32_t moved = std::exchange(row, kVacant);
+    keys_.try_emplace(new_key, KeyState{kVacant, after}).first->second.row = moved;
+    keys_moved_ = true;
+  }
+  return true;
+}
+
+void NetChanges::overlay(NetRow& row, Value* after) {
+  // The older image is left as it is, because `origin` and the key states may point to it.
+  for (size_t i = 0; i < binding_.target_index.size(); ++i) {
+    if (after[i].is_absent()) after[i] = row.image[i];
+  }
+  if (std::ranges::any_of(constrained_, [&](ColumnIndex i) { return after[i] != row.image[i]; })) {
+    row.order = ++clock_;
+  }
+  row.image = after;
+}
+
+void NetChanges::sort_updates(std::vector<NetRow>& updates) const {
+  if (only_key_constrained_ && !keys_moved_ && !binding_.match.empty()) {
+    // No order can fail, so take the one that visits each page of the target once.
+    const ColumnIndex first = binding_.match.front();
+    const LogicalType type = binding_.source->columns[first].type.logical;
+    for (NetRow& row : updates) row.order = index_order(row.origin[first], type);
+  }
+  std::ranges::sort(updates, {}, &NetRow::order);
+}
+
+void NetChanges::write_by_columns(TableWriter& writer, RowSet::Kind kind,
+                                  const std::vector<NetRow>& rows) {
+  // Grouping all rows of one shape gives up their order, which is worth keeping only when a
+  // constraint may depend on it. Then a set ends wherever the shape changes.
+  const bool keep_order = kind == RowSet::Kind::update && (keys_moved_ || !only_key_constrained_);
+  std::map<std::vector<ColumnIndex>, std::vector<RowChange>> sets;
+  const auto write_sets = [&] {
+    for (const auto& [columns, changes] : sets) writer.write({kind, columns, changes});
+    sets.clear();
+  };
+  std::vector<ColumnIndex> columns;
+  auto current = sets.end();
+  for (const NetRow& row : rows) {
+    const RowChange change{row.origin, row.image};
+    columns_to_write(binding_, kind, change, columns);
+    if (current == sets.end() || current->first != columns) {
+      if (keep_order) write_sets();
+      current = sets.try_emplace(columns).first;
+    }
+    current->second.push_back(change);
+  }
+  write_sets();
+}
+
+void NetChanges::write(TableWriter& writer) {
+  if (rows_.empty()) return;
+  // A key that ends up taken needs no check: the unique index refuses it if it was not free.
+  std::vector<RowChange> changes;
+  for (const auto& [bytes, key] : keys_) {
+    if (key.free_at_first != nullptr && key.row == kVacant) changes.push_back({key.free_at_first});
+  }
+  write_set(writer, RowSet::Kind::expect_absent, changes);
+
+  changes.clear();
+  std::vector<NetRow> updates;
+  std::vector<NetRow> inserts;
+  for (const NetRow& row : rows_) {
+    if (row.image != nullptr) {
+      (row.origin != nullptr ? updates : inserts).push_back(row);
+    } else if (row.origin != nullptr) {
+      changes.push_back({row.origin});
+    }
+  }
+  write_set(writer, RowSet::Kind::remove, changes);
+  sort_updates(updates);
+  write_by_columns(writer, RowSet::Kind::update, updates);
+  write_by_columns(writer, RowSet::Kind::insert, inserts);
+
+  // Assigning frees the memory, which one table's burst would otherwise keep for good.
+  rows_ = decltype(rows_)();
+  keys_ = decltype(keys_)();
+  keys_moved_ = false;
+}
+
+}  // namespace strait

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <vector>
+
+#include "apply/arena.h"
+#include "engine/target.h"
+
+namespace strait {
+
+/// Folds one table's changes into one net change for each row, and writes them as a few sets.
+///
+/// A row is followed through its keys: `origin` is how the target knows it now, and `image` is what
+/// it must become. The sets go out in the order that frees unique values before they are taken:
+/// removes, updates by when they took their constrained values, inserts. Where that is not enough,
+/// as in a swap, the target refuses and the caller replays in source order.
+///
+/// Merging never hides drift. Each key that the source saw first as taken is checked to be on the
+/// target, and each that it saw first as free is checked not to be, even when the changes cancel.
+///
+/// Rows passed in must stay valid until write(), and `after` may be modified.
+class NetChanges {
+ public:
+  NetChanges(const TableBinding& binding, Arena& arena);
+
+  /// Each returns false, having changed nothing, when the change contradicts those before it.
+  [[nodiscard]] bool insert(Value* after);
+  [[nodiscard]] bool update(const Value* before, Value* after);
+  [[nodiscard]] bool remove(const Value* before);
+
+  /// An insert into a table whose keys are not followed.
+  void append(Value* after);
+
+  /// Writes what was gathered, and starts afresh.
+  void write(TableWriter& writer);
+
+  /// What following one more row costs, beside its values.
+  static constexpr size_t kBytesPerRow = 160;
+
+ private:
+  static constexpr uint32_t kVacant = UINT32_MAX;
+
+  struct NetRow {
+    const Value* origin = nullptr;  ///< Null for a row that the target does not have yet.
+    Value* image = nullptr;         ///< Null for a row that is gone.
+    uint64_t order = 0;
+  };
+
+  struct KeyState {
+    uint32_t row = kVacant;                ///< The row that has the key now.
+    const Value* free_at_first = nullptr;  ///< Set when the target must not have the key.
+  };
+
+  std::string_view key_of(const Value* row);
+  uint32_t add_row(const Value* origin, Value* image);
+  void overlay(NetRow& row, Value* after);
+  void sort_updates(std::vector<NetRow>& updates) const;
+  void write_by_columns(TableWriter& writer, RowSet::Kind kind, const std::vector<NetRow>& rows);
+
+  const TableBinding& binding_;
+  Arena& arena_;
+  std::vector<ColumnIndex> constrained_;
+  bool only_key_constrained_ = true;
+
+  std::vector<NetRow> rows_;
+  absl::flat_hash_map<std::string_view, KeyState> keys_;
+  uint64_t clock_ = 0;
+  bool keys_moved_ = false;
+};
+
+/// The columns that a change has to write: those present, less an update's unchanged key.
+void columns_to_write(const TableBinding& binding, RowSet::Kind kind, const RowChange& change,
+                      std::vector<ColumnIndex>& columns);
+
+}  // namespace strait

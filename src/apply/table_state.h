@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "engine/target.h"
+
+namespace strait {
+
+/// How far a replicated table has come. Kept on the target, in step with the table's rows.
+struct TableState {
+  enum class Phase {
+    pending,  ///< Its rows must be copied, and any that it has are ours to clear.
+    copied,   ///< It has its rows as of `start`.
+    indexed,  ///< It has its indexes too, and takes changes.
+    live,     ///< It has its foreign keys too.
+  };
+
+  Phase phase = Phase::pending;
+  TableName target;
+  bool created_by_us = false;
+
+  /// The user vouches that its rows match the source's, so nothing is cleared or copied.
+  bool keep_rows = false;
+
+  /// Transactions that commit before this are in the loaded rows.
+  Position start;
+
+  /// The source's columns, as the target last mirrored them.
+  SchemaRef schema;
+};
+
+using TableStates = std::map<TableId, TableState>;
+
+[[nodiscard]] std::string serialize_table_state(const TableState& state);
+[[nodiscard]] TableStates parse_table_states(const TargetState& stored);
+
+/// Durably stores the states of `changed`, and leaves the checkpoint where it is.
+void save_table_states(Target& target, const Checkpoint& checkpoint, const TableStates& changed);
+
+}  // namespace strait
