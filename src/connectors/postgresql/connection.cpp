@@ -1,0 +1,228 @@
+#include "connectors/postgresql/connection.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/wait.h"
+
+namespace strait::postgresql {
+namespace {
+
+using std::chrono::seconds;
+
+/// Joining pg_settings skips the names that a server's version lacks.
+constexpr const char* kPinSettings = R"(
+SELECT pg_catalog.set_config(name, value, false) FROM pg_catalog.pg_settings JOIN (VALUES
+  ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'), ('TimeZone', 'UTC'),
+  ('bytea_output', 'hex'), ('extra_float_digits', '3'), ('lc_monetary', 'C'),
+  ('xmloption', 'content'), ('array_nulls', 'on'), ('standard_conforming_strings', 'on'),
+  ('quote_all_identifiers', 'off'), ('transform_null_equals', 'off'), ('row_security', 'off'),
+  ('default_transaction_isolation', 'read committed'), ('client_min_messages', 'error'),
+  ('statement_timeout', '0'), ('lock_timeout', '0'), ('transaction_timeout', '0'),
+  ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
+  ('client_connection_check_interval', '1000'), ('jit', 'off'),
+  ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '4'),
+  ('search_path', pg_catalog.quote_ident(coalesce(pg_catalog.current_schema(), 'public')))
+) pinned (name, value) USING (name);
+SELECT coalesce(pg_catalog.current_schema(), 'public'), pg_catalog.pg_backend_pid())";
+
+Duration configured_timeout(PGconn* connection) {
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfo(connection),
+                                                                             PQconninfoFree);
+  for (const auto* option = options.get(); option && option->keyword; ++option) {
+    if (std::string_view(option->keyword) != "connect_timeout" || !option->val) continue;
+    if (const auto given = std::strtol(option->val, nullptr, 10); given > 0) return seconds(given);
+  }
+  return seconds(10);
+}
+
+}  // namespace
+
+Connection::Connection(DatabaseUrl url, std::stop_token stop, Protocol protocol)
+    : url_(std::move(url)), stop_(std::move(stop)), protocol_(protocol) {
+  connect();
+  pin_settings();
+}
+
+void Connection::connect() {
+  std::vector<const char*> names;
+  std::vector<const char*> values;
+  const auto set = [&](const char* name, const char* value) {
+    names.push_back(name);
+    values.push_back(value);
+  };
+  // The URL overrides what comes before it, and not what comes after.
+  set("keepalives_idle", "10");
+  set("keepalives_interval", "5");
+  set("keepalives_count", "4");
+  set("dbname", url_.text.c_str());
+  if (url_.password) set("password", url_.password->c_str());
+  set("application_name", "strait");
+  set("client_encoding", "UTF8");
+  set("replication", protocol_ == Protocol::replication ? "database" : "false");
+  set(nullptr, nullptr);
+
+  connection_.reset(PQconnectStartParams(names.data(), values.data(), 1));
+  if (!connection_) throw std::bad_alloc();
+  PQsetErrorVerbosity(raw(), PQERRORS_VERBOSE);
+  PQsetNoticeProcessor(
+      raw(), [](void*, const char*) {}, nullptr);
+  connect_timeout_ = configured_timeout(raw());
+
+  const std::string failure = fmt::format("cannot connect to {}", url_.text);
+  for (auto next = PGRES_POLLING_WRITING; next != PGRES_POLLING_OK; next = PQconnectPoll(raw())) {
+    if (PQstatus(raw()) == CONNECTION_BAD) throw connection_error(failure, raw());
+    const int events = next == PGRES_POLLING_READING ? POLLIN : POLLOUT;
+    if (wait_for_descriptor(PQsocket(raw()), events, connect_timeout_, stop_) == 0) {
+      throw ServerError(failure, "the server did not answer in time", "08006");
+    }
+  }
+  PQsetErrorVerbosity(raw(), PQERRORS_TERSE);
+  require_sent("set up a session", PQsetnonblocking(raw(), 1) == 0);
+}
+
+void Connection::pin_settings() {
+  const Result session = query("set up a session", kPinSettings);
+  default_schema_ = session.front().text(0);
+  backend_pid_ = static_cast<int>(session.front().integer(1));
+}
+
+std::string Connection::database_identity() {
+  return query("identify the database", R"(
+    SELECT concat_ws(' ', 'postgresql', pg_postmaster_start_time(), current_setting('port'), oid)
+    FROM pg_database WHERE datname = current_database())")
+      .front()
+      .text(0);
+}
+
+std::string Connection::failure(std::string_view action) const {
+  return fmt::format("cannot {} on {}", action, url_.text);
+}
+
+ServerError Connection::error_in(std::string_view action, const Result& failed) const {
+  return statement_error(failure(action), failed.get());
+}
+
+void Connection::require_sent(std::string_view action, int status) const {
+  if (status <= 0) throw connection_error(failure(action), raw());
+}
+
+void Connection::receive(std::string_view action) { require_sent(action, PQconsumeInput(raw())); }
+
+void Connection::wait(std::string_view action, int events) {
+  require_sent(action, PQsocket(raw()) >= 0);
+  while (wait_for_descriptor(PQsocket(raw()), events, patience(), stop_) == 0) {
+    if (backend_is_working()) continue;
+    if (wait_for_descriptor(PQsocket(raw()), events, {}, stop_) != 0) return;
+    throw ServerError(failure(action), "the server has stopped answering", "08006");
+  }
+}
+
+/// A statement may rightly take hours, so silence alone proves nothing: ask by another session.
+bool Connection::backend_is_working() {
+  if (backend_pid_ == 0) return false;
+  try {
+    Connection probe(url_, stop_);
+    probe.backend_pid_ = 0;
+    return !probe
+                .query("look for a session", R"(
+      SELECT FROM pg_stat_activity WHERE pid = $1
+        AND wait_event IS DISTINCT FROM 'ClientRead' AND wait_event IS DISTINCT FROM 'ClientWrite')",
+                       {std::to_string(backend_pid_)})
+                .empty();
+  } catch (const ServerError& refusal) {
+    return !refusal.sqlstate().starts_with("08");
+  }
+}
+
+void Connection::flush(std::string_view action) {
+  for (int unsent = PQflush(raw()); unsent != 0; unsent = PQflush(raw())) {
+    require_sent(action, unsent);
+    wait(action, POLLIN | POLLOUT);
+    receive(action);
+  }
+}
+
+Result Connection::next_result(std::string_view action) {
+  while (PQisBusy(raw()) != 0) {
+    wait(action, POLLIN);
+    receive(action);
+  }
+  return Result(PQgetResult(raw()));
+}
+
+Result Connection::finish(std::string_view action) {
+  Result last;
+  while (Result result = next_result(action)) {
+    const ExecStatusType status = result.status();
+    if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH) {
+      return result;
+    }
+    if (status == PGRES_FATAL_ERROR) {
+      // If the server is hanging up, this error says why and the next only that it did.
+      const char* severity = PQresultErrorField(result.get(), PG_DIAG_SEVERITY_NONLOCALIZED);
+      if (severity != nullptr && std::string_view(severity) == "ERROR") {
+        while (next_result(action)) continue;
+      }
+      throw error_in(action, result);
+    }
+    last = std::move(result);
+  }
+  return last;
+}
+
+Result Connection::query(std::string_view action, const std::string& sql,
+                         const Parameters& parameters) {
+  throw_if_stopped(stop_);
+  std::vector<const char*> values(parameters.size());
+  std::ranges::transform(parameters, values.begin(), &std::string::c_str);
+  require_sent(action, parameters.empty()
+                           ? PQsendQuery(raw(), sql.c_str())
+                           : PQsendQueryParams(raw(), sql.c_str(), static_cast<int>(values.size()),
+                                               nullptr, values.data(), nullptr, nullptr, 0));
+  flush(action);
+  return finish(action);
+}
+
+std::optional<std::string_view> Connection::try_read_copy(std::string_view action) {
+  char* message = nullptr;
+  const int size = PQgetCopyData(raw(), &message, 1);
+  copy_message_.reset(message);
+  if (size >= 0) return std::string_view(message, static_cast<size_t>(size));
+  require_sent(action, size == -1);
+  finish(action);
+  return std::nullopt;
+}
+
+std::optional<std::string_view> Connection::read_copy(std::string_view action) {
+  for (;;) {
+    const auto message = try_read_copy(action);
+    if (!message || !message->empty()) return message;
+    wait(action, POLLIN);
+    receive(action);
+  }
+}
+
+void Connection::write_copy(std::string_view action, std::string_view bytes) {
+  // libpq moves its unsent bytes after each partial send, so a long message would be quadratic.
+  constexpr size_t kMessageSize = 256 << 10;
+  for (size_t offset = 0; offset < bytes.size(); offset += kMessageSize) {
+    const std::string_view piece = bytes.substr(offset, kMessageSize);
+    if (PQputCopyData(raw(), piece.data(), static_cast<int>(piece.size())) <= 0) {
+      if (PQstatus(raw()) == CONNECTION_OK) finish(action);
+      require_sent(action, 0);
+    }
+    flush(action);
+  }
+}
+
+Result Connection::end_copy(std::string_view action) {
+  require_sent(action, PQputCopyEnd(raw(), nullptr));
+  flush(action);
+  return finish(action);
+}
+
+}  // namespace strait::postgresql

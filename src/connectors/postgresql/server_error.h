@@ -1,0 +1,29 @@
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <string>
+
+#include "base/error.h"
+
+namespace strait::postgresql {
+
+/// An error that the server or libpq reported.
+class ServerError : public Error {
+ public:
+  ServerError(std::string failure, std::string cause, std::string sqlstate);
+
+  /// Five characters; 08006 when the connection failed without one.
+  [[nodiscard]] const std::string& sqlstate() const { return sqlstate_; }
+
+ private:
+  std::string sqlstate_;
+};
+
+/// The error in a failed result, without the row values that the server may have quoted.
+[[nodiscard]] ServerError statement_error(std::string failure, const PGresult* result);
+
+/// The error of a connection that broke, or could not be made with verbose errors on.
+[[nodiscard]] ServerError connection_error(std::string failure, const PGconn* connection);
+
+}  // namespace strait::postgresql

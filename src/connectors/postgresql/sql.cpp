@@ -1,0 +1,17 @@
+#include "connectors/postgresql/sql.h"
+
+#include <absl/strings/str_replace.h>
+
+namespace strait::postgresql {
+
+std::string quote(std::string_view identifier) {
+  return '"' + absl::StrReplaceAll(std::string(identifier), {{"\"", "\"\""}}) + '"';
+}
+
+std::string quote(const TableName& table) { return quote(table.schema) + '.' + quote(table.name); }
+
+std::string literal(std::string_view text) {
+  return '\'' + absl::StrReplaceAll(std::string(text), {{"'", "''"}}) + '\'';
+}
+
+}  // namespace strait::postgresql
