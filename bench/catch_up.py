@@ -7,23 +7,23 @@ from harness import Pipeline, PostgresDatabase
 from harness.pgbench import run_pgbench
 
 FLOOR = "decoding alone (floor)"
-CLIENTS = 4
+CLIENTS = 2
 
 
 def measure_pgbench(rig: Rig) -> list[Comparison]:
     source = rig.source.create_database()
     scale = rig.scaled(20)
     run_pgbench(source, "--initialize", "--init-steps=dtGp", f"--scale={scale}")
-    workload = ["--builtin=tpcb-like"]
-    return [Race(rig, source).run(f"pgbench transactions at scale {scale}", workload)]
+    source.execute((WORKLOADS / "pgbench_backlog.sql").read_text())
+    return [Race(rig, source).run(f"pgbench transactions at scale {scale}", scale)]
 
 
 def measure_orders(rig: Rig) -> list[Comparison]:
     source = rig.source.create_database()
     rows = rig.scaled(500_000, at_least=1000)
     source.execute((WORKLOADS / "orders.sql").read_text(), *[rows] * 3)
-    workload = [f"--file={WORKLOADS / 'orders.pgbench'}", f"--define=rows={rows}"]
-    return [Race(rig, source).run("orders, with foreign keys and unique indexes", workload)]
+    source.execute((WORKLOADS / "orders_backlog.sql").read_text())
+    return [Race(rig, source).run("orders, with foreign keys and unique indexes", rows)]
 
 
 class Race:
@@ -43,8 +43,8 @@ class Race:
             for slot in ["floor", *(f"native_{run}" for run in range(rig.runs))]:
                 peers.create_slot(source, slot)
 
-    def run(self, subject: str, workload: list[str]) -> Comparison:
-        self.transactions = self._write_backlog(workload)
+    def run(self, subject: str, size: int) -> Comparison:
+        self.transactions = self._write_backlog(size)
         self.expected = fingerprint(self.source)
         result = Comparison(f"Catch-up of {self.transactions:,} {subject}", "s")
         contenders = {STRAIT: self._time_strait, NATIVE: self._time_native, FLOOR: self._time_floor}
@@ -57,15 +57,15 @@ class Race:
         pipeline.catch_up(timeout=TIMEOUT)
         return pipeline
 
-    def _write_backlog(self, workload: list[str]) -> int:
+    def _write_backlog(self, size: int) -> int:
         progress("writing the backlog")
         each = self.rig.scaled(300_000 // CLIENTS)
-        self.source.execute(f"ALTER DATABASE {self.source.name} SET synchronous_commit = off")
-        options = ["--no-vacuum", "--protocol=prepared", "--random-seed=1", "--jobs=2"]
         run_pgbench(
-            self.source, *workload, *options, f"--client={CLIENTS}", f"--transactions={each}"
+            self.source,
+            *("--no-vacuum", f"--client={CLIENTS}", "--transactions=1"),
+            f"--file={WORKLOADS / 'backlog.pgbench'}",
+            *(f"--define=transactions={each}", f"--define=size={size}"),
         )
-        self.source.execute(f"ALTER DATABASE {self.source.name} RESET synchronous_commit")
         self.source.execute("INSERT INTO finish_line VALUES (1)")
         return each * CLIENTS
 
