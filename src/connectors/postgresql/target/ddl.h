@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "connectors/postgresql/connection.h"
+#include "engine/target.h"
+
+// Call these outside a transaction. Each skips what an earlier attempt finished.
+
+namespace strait::postgresql {
+
+/// Creates the table with the types and sequences it needs, its defaults and its checks.
+void create_table(Connection& connection, const TablePlan& plan);
+
+void build_indexes(Connection& connection, const TablePlan& plan);
+
+/// Without `replica_role` the keys are enforced on our own writes, so they are made deferrable and
+/// lose their actions, whose effects the stream already carries.
+void add_foreign_keys(Connection& connection, const TablePlan& plan,
+                      std::span<const ForeignKey> keys, bool replica_role);
+
+/// What stands in the way of create_table for a missing table. Changes nothing.
+[[nodiscard]] std::vector<Finding> check_creation(Connection& connection, const TablePlan& plan);
+
+}  // namespace strait::postgresql

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <stop_token>
+
+#include "apply/table_state.h"
+#include "engine/source.h"
+#include "engine/target.h"
+
+namespace strait {
+
+/// Of the tables that the current call of load_tables copies. Any thread may read it.
+struct LoadProgress {
+  std::atomic<uint64_t> rows = 0;
+  std::atomic<uint64_t> estimated_rows = 0;
+};
+
+struct LoadContext {
+  Source& source;
+  Target& target;  ///< It has joined its lease and read its state.
+
+  /// Opens a further connection that has joined the lease. Called from several threads.
+  std::function<std::unique_ptr<Target>(std::stop_token)> open_worker;
+
+  Checkpoint checkpoint;
+  size_t jobs;
+  LoadProgress& progress;
+  std::stop_token stop;
+};
+
+/// Brings every table that is pending or copied to the phase indexed, in `states` and on the
+/// target. After a transient Error, call it again with new connections.
+void load_tables(const LoadContext& context, TableStates& states);
+
+/// Brings every indexed table to the phase live, giving those that we created the source's foreign
+/// keys to replicated tables. Call it once apply has passed the start of every table.
+void add_foreign_keys(Catalog& catalog, Target& target, const Checkpoint& checkpoint,
+                      TableStates& states);
+
+}  // namespace strait
