@@ -68,6 +68,13 @@ std::optional<PublishedEnd> read_end(File& end_file, const std::string& path) tr
   throw damage(path, 0, malformed.what());
 }
 
+std::optional<std::string> trail_of_file(const std::string& path) {
+  if (path.size() <= kSequenceDigits) return std::nullopt;
+  const size_t digits = path.size() - kSequenceDigits;
+  if (path[digits - 1] == '/' || !is_sequence(path.substr(digits))) return std::nullopt;
+  return path.substr(0, digits);
+}
+
 Directory::Directory(FileSystem& files, const std::string& path)
     : files_(&files),
       path_(path),

@@ -21,6 +21,9 @@ void write_end(File& end_file, const PublishedEnd& end);
 /// Rides out a write in progress. Nullopt when the file is not intact, as after a power cut.
 [[nodiscard]] std::optional<PublishedEnd> read_end(File& end_file, const std::string& path);
 
+/// `dirdat/aa` for `dirdat/aa000000007`; nullopt for a name of any other form.
+[[nodiscard]] std::optional<std::string> trail_of_file(const std::string& path);
+
 /// The names of one trail's files, and the small files beside them.
 class Directory {
  public:
