@@ -32,7 +32,7 @@ strait_layer(apply USES mapping trail LIBRARIES absl::flat_hash_map)
 strait_layer(load USES apply)
 strait_layer(capture USES engine trail)
 strait_layer(manager USES capture load)
-strait_layer(cli USES manager connectors/postgresql connectors/sqlite LIBRARIES CLI11::CLI11)
+strait_layer(cli USES manager mapping trail connectors/postgresql connectors/sqlite LIBRARIES CLI11::CLI11)
 
 if(TARGET strait_cli)
 add_executable(strait src/main.cpp)
