@@ -39,6 +39,8 @@ void take_password_parameter(DatabaseUrl& url) {
         absl::AsciiStrToLower(percent_decode(parameter.substr(0, equals)).value_or(""));
     if (name == "password" && equals != kNowhere) {
       url.password = decode_password(parameter.substr(equals + 1));
+    } else if (url.password && equals == kNowhere && !parameter.empty()) {
+      throw malformed("a parameter after its password has no value");
     } else if (name.ends_with("password") || name.ends_with("secret")) {
       throw Error("cannot use a database URL",
                   "its " + name + " parameter would be stored and shown",
@@ -62,6 +64,12 @@ void take_user_password(DatabaseUrl& url, size_t authority) {
   }
 }
 
+bool ends_in_host_or_port(std::string_view authority) {
+  const size_t last = authority.find_last_of(":@],");
+  return last == kNowhere || authority[last] != ':' ||
+         std::ranges::all_of(authority.substr(last + 1), absl::ascii_isdigit);
+}
+
 /// A raw / or ? in a password ends the host early, and would leave the password in the text.
 void refuse_stray_at_sign(const std::string& text, size_t authority) {
   const size_t end = text.find_first_of("/?", authority);
@@ -69,7 +77,18 @@ void refuse_stray_at_sign(const std::string& text, size_t authority) {
   if (at == kNowhere || text.find(':', authority) > end) return;
   const size_t query = text.find('?', authority);
   const bool in_parameter_value = query < at && text.find('=', query) < at;
-  if (!in_parameter_value) throw malformed("it has an @ after the host");
+  if (!in_parameter_value || !ends_in_host_or_port(text.substr(authority, end - authority))) {
+    throw malformed("it has an @ after the host");
+  }
+}
+
+/// With a slash missing, `user:password@` would pass for the start of a file's name.
+void refuse_password_without_slashes(std::string_view rest) {
+  if (rest.starts_with('/')) rest.remove_prefix(1);
+  const size_t colon = rest.find(':');
+  if (colon < rest.find('/') && rest.find('@', colon) != kNowhere) {
+    throw malformed("it seems to have a user and password, but no // before them");
+  }
 }
 
 }  // namespace
@@ -106,6 +125,8 @@ DatabaseUrl parse_database_url(std::string_view url) {
     refuse_stray_at_sign(parsed.text, colon + 3);
     take_password_parameter(parsed);
     take_user_password(parsed, colon + 3);
+  } else {
+    refuse_password_without_slashes(url.substr(colon + 1));
   }
   return parsed;
 }
