@@ -309,7 +309,7 @@ TEST_F(Trail, RebuildsALostOrTornEndFile) {
 }
 
 TEST_F(Trail, ReportsEveryFlippedByteAndEveryTruncation) {
-  ASSERT_EQ(write(1, 4, {.file_size = 300}).back().sequence, 1);
+  ASSERT_EQ(write(1, 4, {.file_size = 330}).back().sequence, 1);
   for (const std::string& path : {file_name(0), file_name(1)}) {
     const std::string whole = files.contents(path);
     const auto expect_damage = [&] {
