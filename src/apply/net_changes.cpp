@@ -109,7 +109,7 @@ bool NetChanges::update(const Value* before, Value* after) {
   uint32_t& row = entry->second.row;
   if (first_seen) {
     row = add_row(before, after);
-  } else if (row == kVacant) {
+  } else if (row == kVacant || has_successor(rows_[row])) {
     return false;
   } else {
     overlay(rows_[row], after);
@@ -120,6 +120,14 @@ bool NetChanges::update(const Value* before, Value* after) {
     keys_moved_ = true;
   }
   return true;
+}
+
+/// Whether another of the target's rows has moved to the key that this one had. Writing this one
+/// after that move would fail, or, were it missing from the target, would change the other.
+bool NetChanges::has_successor(const NetRow& row) {
+  if (!keys_moved_ || row.origin == nullptr) return false;
+  const uint32_t holder = keys_.at(key_of(row.origin)).row;
+  return holder != kVacant && &rows_[holder] != &row && rows_[holder].origin != nullptr;
 }
 
 void NetChanges::overlay(NetRow& row, Value* after) {

@@ -14,7 +14,7 @@ namespace strait {
 /// A row is followed through its keys: `origin` is how the target knows it now, and `image` is what
 /// it must become. The sets go out in the order that frees unique values before they are taken:
 /// removes, updates by when they took their constrained values, inserts. Where that is not enough,
-/// as in a swap, the target refuses and the caller replays in source order.
+/// as in a swap of unique values, the target refuses and the caller replays in source order.
 ///
 /// Merging never hides drift. Each key that the source saw first as taken is checked to be on the
 /// target, and each that it saw first as free is checked not to be, even when the changes cancel.
@@ -24,7 +24,8 @@ class NetChanges {
  public:
   NetChanges(const TableBinding& binding, Arena& arena);
 
-  /// Each returns false, having changed nothing, when the change contradicts those before it.
+  /// Each returns false, having changed nothing, when the change cannot be merged with those
+  /// before it.
   [[nodiscard]] bool insert(Value* after);
   [[nodiscard]] bool update(const Value* before, Value* after);
   [[nodiscard]] bool remove(const Value* before);
@@ -54,6 +55,7 @@ class NetChanges {
 
   std::string_view key_of(const Value* row);
   uint32_t add_row(const Value* origin, Value* image);
+  bool has_successor(const NetRow& row);
   void overlay(NetRow& row, Value* after);
   void sort_updates(std::vector<NetRow>& updates) const;
   void write_by_columns(TableWriter& writer, RowSet::Kind kind, const std::vector<NetRow>& rows);
