@@ -129,8 +129,7 @@ bool Connection::backend_is_working() {
     probe.backend_pid_ = 0;
     return !probe
                 .query("look for a session", R"(
-      SELECT FROM pg_stat_activity WHERE pid = $1
-        AND wait_event IS DISTINCT FROM 'ClientRead' AND wait_event IS DISTINCT FROM 'ClientWrite')",
+      SELECT FROM pg_stat_activity WHERE pid = $1 AND wait_event_type IS DISTINCT FROM 'Client')",
                        {std::to_string(backend_pid_)})
                 .empty();
   } catch (const ServerError& refusal) {

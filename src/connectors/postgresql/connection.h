@@ -54,6 +54,9 @@ class Connection {
   /// Takes in what has arrived, without waiting.
   void receive(std::string_view action);
 
+  /// Waits for poll(2) `events`. Another thread may use the connection meanwhile.
+  void wait(std::string_view action, int events);
+
   /// Waits for PQgetResult. A failed statement is returned, not thrown.
   [[nodiscard]] Result next_result(std::string_view action);
 
@@ -78,7 +81,6 @@ class Connection {
  private:
   void connect();
   void pin_settings();
-  void wait(std::string_view action, int events);
   bool backend_is_working();
   Result finish(std::string_view action);
   [[nodiscard]] std::string failure(std::string_view action) const;

@@ -97,6 +97,7 @@ SourceTable read_source_table(Connection& connection, TableId id) {
 
   std::map<Oid, Keys> keys = read_keys(connection, id);
   const Keys& root_keys = keys[root.oid(0)];
+  table.has_primary_key = !root_keys.primary.empty();
   Names key = table.partitioned ? Names() : root_keys.logged_under(root.text(4)[0]);
   table.schema.whole_old_rows = key.empty() && !root_keys.best.empty() && !table.partitioned;
   if (key.empty()) key = root_keys.best;

@@ -23,6 +23,7 @@ struct SourceTable {
   TableSchema schema;                 ///< With the key it has once its leaves have an identity.
   std::vector<Attribute> attributes;  ///< Generated columns too.
   bool partitioned = false;
+  bool has_primary_key = false;  ///< One that can serve as a replica identity.
   std::vector<Leaf> leaves;  ///< Just the table itself unless it is partitioned.
 };
 
