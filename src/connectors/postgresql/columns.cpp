@@ -7,7 +7,7 @@
 namespace strait::postgresql {
 namespace {
 
-constexpr int kTypeColumns = 7;
+constexpr int kTypeColumns = 8;
 
 /// Describes the type `declared.oid`. Types that name catalog objects, such as regclass, are
 /// numbers in binary that mean nothing on another server.
@@ -18,12 +18,14 @@ LEFT JOIN LATERAL (
     UNION ALL
     SELECT typbasetype, typtypmod FROM chain JOIN pg_type t USING (oid) WHERE typtype = 'd')
   SELECT oid, modifier, typtype = 'e' OR (oid < 10000 AND typsend <> 0 AND typtype <> 'c'
-           AND typname !~ '^_?(reg|aclitem|xml|pg_node|gtsvector)') AS portable
+           AND typname !~ '^_?(reg|aclitem|xml|pg_node|gtsvector)') AS portable,
+         typtype = 'e' AS is_enum
   FROM chain JOIN pg_type t USING (oid) WHERE typtype <> 'd') base ON true)";
 
 constexpr const char* kTypeFields = R"(
   declared.oid, declared.modifier, base.oid, coalesce(base.modifier, -1),
-  format_type(base.oid, -1), format_type(declared.oid, declared.modifier), base.portable)";
+  format_type(base.oid, -1), format_type(declared.oid, declared.modifier), base.portable,
+  base.is_enum)";
 
 ColumnType describe(Oid base, int modifier, std::string native) {
   const auto type = [&](LogicalType logical, std::optional<int> precision = {},
@@ -70,7 +72,8 @@ DeclaredType type_in(const ResultRow& row) {
           .base_modifier = base_modifier,
           .base_name = row.text(4),
           .described = describe(row.oid(2), base_modifier, row.text(5)),
-          .portable_binary = row.flag(6)};
+          .portable_binary = row.flag(6),
+          .is_enum = row.flag(7)};
 }
 
 }  // namespace

@@ -43,6 +43,7 @@ struct DeclaredType {
 
   /// Its binary form means the same on every server.
   bool portable_binary = false;
+  bool is_enum = false;
 };
 
 /// A column as pg_attribute has it.

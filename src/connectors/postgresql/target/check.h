@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "connectors/postgresql/connection.h"
+#include "engine/target.h"
+
+namespace strait::postgresql {
+
+/// Whether this role may set session_replication_role. Call it outside a transaction.
+[[nodiscard]] bool may_take_replica_role(Connection& connection);
+
+[[nodiscard]] std::vector<Finding> check_target(Connection& connection,
+                                                std::span<const TablePlan> plans,
+                                                bool replica_role);
+
+}  // namespace strait::postgresql
