@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "connectors/postgresql/connection.h"
+#include "model/schema.h"
 
 namespace strait::postgresql {
 
