@@ -32,10 +32,27 @@ struct ForeignKey {
   std::string native_options;  ///< Actions and deferral.
 };
 
-/// An object that must exist before the table can: a type, a sequence, an extension.
-struct NativeObject {
+/// A default or a check. A copy of the rows is whole without it.
+struct NativeAlteration {
   std::string description;
-  std::string statement;
+  std::string clause;       ///< To follow ALTER and the name of its table or type.
+  bool after_rows = false;  ///< Older rows may break it.
+};
+
+/// An object that must exist before the table, or some part of it, can.
+struct NativeObject {
+  enum class Kind { schema, extension, collation, type, sequence, function };
+
+  Kind kind = Kind::type;
+  TableName name;         ///< Its schema is empty for the default schema, and where none applies.
+  std::string statement;  ///< Empty when it must be on the target already.
+
+  /// The columns or unique keys need it, and not just a default, a check or a plain index.
+  bool required = false;
+
+  std::vector<NativeAlteration> alterations;  ///< Of a domain.
+  std::vector<std::string> labels;            ///< Of an enum.
+  std::string owning_column;                  ///< Of a sequence that belongs to the table.
 };
 
 /// All that a target needs to create a copy of a table. Fields called native are SQL in `dialect`,
@@ -50,7 +67,7 @@ struct TableDefinition {
   std::string dialect;
   std::vector<NativeObject> native_prerequisites;  ///< In the order to create them.
   std::vector<std::string> native_columns;         ///< Every column's declaration, in order.
-  std::vector<NativeObject> native_alterations;  ///< Defaults and checks, to follow ALTER TABLE t.
+  std::vector<NativeAlteration> native_alterations;
 };
 
 }  // namespace strait

@@ -13,6 +13,6 @@ namespace strait::postgresql {
 /// `slot_name` and which is gone again when this returns. Waits for older transactions to end.
 [[nodiscard]] std::unique_ptr<Snapshot> open_snapshot(const DatabaseUrl& url,
                                                       const std::string& slot_name,
-                                                      std::stop_token stop);
+                                                      const std::stop_token& stop);
 
 }  // namespace strait::postgresql
