@@ -1,0 +1,138 @@
+#include "load/copier.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "base/failpoint.h"
+#include "base/log.h"
+#include "base/wait.h"
+
+namespace strait {
+
+Copier::Copier(const LoadContext& context, TableStates& states, std::unique_ptr<Snapshot> snapshot)
+    : context_(context),
+      snapshot_(std::move(snapshot)),
+      start_(snapshot_ ? snapshot_->position() : Position()),
+      states_(states) {}
+
+void Copier::add(TableLoad& table) {
+  const size_t before = tasks_.size();
+  // A row may refer to one in any other part of its own table.
+  const bool in_one_transaction =
+      table.binding &&
+      std::ranges::count(table.binding->target.enforced_parents, table.binding->target.name) > 0;
+  if (in_one_transaction || table.parts.empty()) {
+    tasks_.push_back({&table, table.parts});
+  } else {
+    for (const TablePart& part : table.parts) tasks_.push_back({&table, {&part, 1}});
+  }
+  table.tasks_left = tasks_.size() - before;
+  if (table.binding) ++tables_to_copy_;
+}
+
+void Copier::run(size_t workers) {
+  if (tables_to_copy_ == 0) snapshot_.reset();
+  const std::stop_callback forward_stop(context_.stop, [this] { cancel_.request_stop(); });
+  {
+    std::vector<std::jthread> threads(std::min(workers, tasks_.size()));
+    for (std::jthread& thread : threads) thread = std::jthread([this] { work(); });
+  }
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void Copier::work() try {
+  std::unique_ptr<Scanner> scanner;
+  const std::unique_ptr<Target> target = context_.open_worker(cancel_.get_token());
+  while (const Task* task = next_task()) {
+    TableLoad& table = *task->table;
+    if (!task->parts.empty()) {
+      if (!scanner) scanner = snapshot_->scanner(cancel_.get_token());
+      copy(*task, *scanner, *target);
+    }
+    if (--table.tasks_left > 0) continue;
+    if (table.binding) finish_copy(table);
+    finish_indexes(table, *target);
+  }
+} catch (const Error& error) {
+  fail(error.is_transient());
+} catch (...) {
+  fail(false);
+}
+
+const Copier::Task* Copier::next_task() {
+  throw_if_stopped(cancel_.get_token());
+  const std::lock_guard lock(queue_mutex_);
+  return failure_ || next_task_ == tasks_.size() ? nullptr : &tasks_[next_task_++];
+}
+
+/// After a passing fault the other workers end their tasks, or a small table that is truncated
+/// every minute would keep a large one from ever being finished.
+void Copier::fail(bool is_transient) {
+  const std::lock_guard lock(queue_mutex_);
+  if (!failure_) failure_ = std::current_exception();
+  if (!is_transient) cancel_.request_stop();
+}
+
+void Copier::copy(const Task& task, Scanner& scanner, Target& target) {
+  TableLoad& table = *task.table;
+  const TableSchema& schema = *table.binding->source;
+  const auto count = [&](size_t rows) {
+    throw_if_stopped(cancel_.get_token());
+    table.rows += rows;
+    context_.progress.rows += rows;
+  };
+  const std::unique_ptr<BulkWriter> writer = target.bulk_writer(*table.binding, table.native);
+  for (const TablePart& part : task.parts) {
+    if (table.native) {
+      scanner.scan_native(schema, part, [&](std::string_view bytes, size_t rows) {
+        writer->write_native(bytes);
+        count(rows);
+      });
+    } else {
+      scanner.scan(schema, part, [&](std::span<const Value> values) {
+        writer->write_rows(values);
+        count(values.size() / schema.columns.size());
+      });
+    }
+  }
+  writer->commit();
+  failpoint("load.after_part");
+}
+
+void Copier::finish_copy(TableLoad& table) {
+  if (--tables_to_copy_ == 0) snapshot_.reset();
+  context_.progress.estimated_rows += table.rows - table.plan.definition.estimated_rows;
+  store_phase(table, TableState::Phase::copied);
+  failpoint("load.after_copy");
+}
+
+void Copier::finish_indexes(TableLoad& table, Target& target) {
+  if (table.created_by_us) target.build_indexes(table.plan);
+  failpoint("load.after_index");
+  store_phase(table, TableState::Phase::indexed);
+  const std::string name = table.plan.definition.schema.name.display();
+  log::info(table.binding ? fmt::format("loaded {}: {} row{}", name, table.rows.load(),
+                                        table.rows == 1 ? "" : "s")
+                          : fmt::format("loaded {}: its rows were on the target already", name));
+}
+
+void Copier::store_phase(const TableLoad& table, TableState::Phase phase) {
+  const std::lock_guard lock(state_mutex_);
+  // A connection that has failed is of no more use, and only the first failure tells why.
+  if (state_failure_) std::rethrow_exception(state_failure_);
+  const TableId id = table.plan.definition.schema.id;
+  TableState state = states_.at(id);
+  state.phase = phase;
+  if (phase == TableState::Phase::copied) state.start = start_;
+  try {
+    save_table_states(context_.target, context_.checkpoint, {{id, state}});
+  } catch (...) {
+    state_failure_ = std::current_exception();
+    throw;
+  }
+  states_.at(id) = std::move(state);
+}
+
+}  // namespace strait

@@ -1,0 +1,208 @@
+// The initial load. A table's stored state says what a crash leaves to be done:
+//
+//   pending  Whatever rows it has are from a snapshot that is gone. Clear them and copy again.
+//   copied   It has exactly the source's rows as of its start. Build the indexes that it lacks.
+//   indexed  It takes the changes from its start on. Tables may differ in their start, so foreign
+//            keys wait until apply has passed them all.
+
+#include "load/load.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "base/failpoint.h"
+#include "base/log.h"
+#include "load/copier.h"
+#include "load/load_order.h"
+#include "mapping/binding.h"
+
+namespace strait {
+namespace {
+
+using Phase = TableState::Phase;
+
+bool any_in_phase(const TableStates& states, Phase phase) {
+  return std::ranges::any_of(states,
+                             [&](const auto& entry) { return entry.second.phase == phase; });
+}
+
+class Load {
+ public:
+  Load(const LoadContext& context, TableStates& states)
+      : context_(context),
+        target_(context.target),
+        states_(states),
+        workers_(target_.traits().parallel_writers ? std::max<size_t>(context.jobs, 1) : 1) {}
+
+  void run() {
+    std::unique_ptr<Snapshot> snapshot;
+    if (any_in_phase(states_, Phase::pending)) {
+      restart_linked_tables();
+      snapshot = context_.source.snapshot();
+    }
+    describe_tables();
+    if (snapshot) prepare_pending_tables(*snapshot);
+
+    Copier copier(context_, states_, std::move(snapshot));
+    for (TableLoad* table : to_copy_) copier.add(*table);
+    for (TableLoad& table : tables_) {
+      if (!table.binding) copier.add(table);
+    }
+    copier.run(workers_);
+  }
+
+ private:
+  /// Rows from two snapshots could break a key that the target enforces between their tables.
+  void restart_linked_tables() {
+    TableStates restarted;
+    for (const TableId id : linked_to_pending_tables(target_, states_)) {
+      (restarted[id] = states_.at(id)).phase = Phase::pending;
+    }
+    if (!restarted.empty()) store(restarted);
+  }
+
+  void describe_tables() {
+    uint64_t estimated_rows = 0;
+    for (const auto& [id, state] : states_) {
+      if (state.phase != Phase::pending && state.phase != Phase::copied) continue;
+      TableLoad& table = tables_.emplace_back();
+      table.plan = {context_.source.catalog().describe(id), state.target};
+      table.created_by_us = state.created_by_us;
+      if (state.phase != Phase::pending) continue;
+      pending_[id] = &table;
+      if (!state.keep_rows) estimated_rows += table.plan.definition.estimated_rows;
+    }
+    context_.progress.rows = 0;
+    context_.progress.estimated_rows = estimated_rows;
+  }
+
+  void prepare_pending_tables(const Snapshot& snapshot) {
+    // Splitting comes first, as it fails for a table whose columns are not the snapshot's.
+    const std::unique_ptr<Scanner> scanner = snapshot.scanner(context_.stop);
+    std::map<TableId, std::string> formats;
+    for (const auto& [id, table] : pending_) {
+      table->parts = scanner->split(table->plan.definition.schema, workers_);
+      formats[id] = scanner->bulk_format(table->plan.definition.schema);
+    }
+    create_missing_tables();
+
+    TableStates kept;
+    for (const auto& [id, table] : pending_) {
+      const TableState& state = states_.at(id);
+      TableBinding binding = bind_table(target_, state.schema, state.target);
+      if (state.keep_rows) {
+        table->parts.clear();
+        kept[id] = state;
+        kept[id].phase = Phase::copied;
+        kept[id].start = snapshot.position();
+        continue;
+      }
+      table->native = !formats[id].empty() && formats[id] == target_.bulk_format(binding);
+      table->binding = std::move(binding);
+      to_copy_.push_back(table);
+    }
+    if (order_for_copying(target_, to_copy_)) workers_ = 1;
+    clear_rows();
+    if (!kept.empty()) store(kept);
+  }
+
+  void create_missing_tables() {
+    TableStates described;
+    std::vector<const TableLoad*> missing;
+    for (const auto& [id, table] : pending_) {
+      TableState& state = described[id] = states_.at(id);
+      state.schema = std::make_shared<TableSchema>(table->plan.definition.schema);
+      if (target_.describe(state.target)) continue;
+      state.created_by_us = table->created_by_us = true;
+      state.keep_rows = false;
+      missing.push_back(table);
+    }
+    // The intent comes first: after a crash, a table that is not known as ours would get no index.
+    store(described);
+    for (const TableLoad* table : missing) {
+      target_.create_table(table->plan);
+      just_created_.insert(table);
+      failpoint("load.after_create");
+    }
+  }
+
+  /// Together, because they may refer to each other. Also those that look empty, where the commit
+  /// of a lost connection may still be on its way.
+  void clear_rows() {
+    std::vector<TableName> names;
+    for (const TableLoad* table : to_copy_) {
+      if (!just_created_.contains(table)) names.push_back(table->plan.target);
+    }
+    if (names.empty()) return;
+    target_.begin();
+    target_.truncate(names);
+    target_.commit(context_.checkpoint, Durability::deferred);
+  }
+
+  void store(const TableStates& changed) {
+    save_table_states(target_, context_.checkpoint, changed);
+    for (const auto& [id, state] : changed) states_.at(id) = state;
+  }
+
+  const LoadContext& context_;
+  Target& target_;
+  TableStates& states_;
+  size_t workers_;
+  std::deque<TableLoad> tables_;
+  std::map<TableId, TableLoad*> pending_;
+  std::set<const TableLoad*> just_created_;
+  std::vector<TableLoad*> to_copy_;
+};
+
+void add_or_warn(Target& target, const TablePlan& plan, const ForeignKey& key) {
+  try {
+    target.add_foreign_keys(plan, {&key, 1});
+  } catch (const Error& error) {
+    if (error.is_transient()) throw;
+    target.rollback();
+    log::warn(fmt::format("foreign key {} of table {} is left out on the target: {}", key.name,
+                          plan.target.display(), error.cause()));
+  }
+}
+
+}  // namespace
+
+void load_tables(const LoadContext& context, TableStates& states) { Load(context, states).run(); }
+
+void add_foreign_keys(Catalog& catalog, Target& target, const Checkpoint& checkpoint,
+                      TableStates& states) {
+  if (!any_in_phase(states, Phase::indexed)) return;
+  failpoint("load.before_foreign_keys");
+
+  // By the names of now, which the keys use too. A table may have been dropped since its load.
+  std::map<TableName, TableId> replicated;
+  for (const TableEntry& entry : catalog.list_tables()) {
+    if (states.contains(entry.id)) replicated[entry.name] = entry.id;
+  }
+  for (const auto& [name, id] : replicated) {
+    const TableState& child = states.at(id);
+    if (!child.created_by_us || child.phase < Phase::indexed) continue;
+    const TablePlan plan{catalog.describe(id), child.target};
+    for (ForeignKey key : plan.definition.foreign_keys) {
+      const auto found = replicated.find(key.parent);
+      if (found == replicated.end()) continue;
+      // A live table gains its keys to a parent that was loaded after it.
+      const TableState& parent = states.at(found->second);
+      if (std::min(child.phase, parent.phase) != Phase::indexed) continue;
+      key.parent = parent.target;
+      add_or_warn(target, plan, key);
+    }
+  }
+
+  TableStates live;
+  for (const auto& [id, state] : states) {
+    if (state.phase == Phase::indexed) (live[id] = state).phase = Phase::live;
+  }
+  save_table_states(target, checkpoint, live);
+  for (const auto& [id, state] : live) states.at(id) = state;
+}
+
+}  // namespace strait

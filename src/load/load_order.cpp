@@ -1,0 +1,96 @@
+#include "load/load_order.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace strait {
+namespace {
+
+class ParentsFirst {
+ public:
+  ParentsFirst(Target& target, const std::vector<TableLoad*>& tables) : target_(target) {
+    for (TableLoad* table : tables) by_name_[target.name_key(table->plan.target)] = table;
+    for (TableLoad* table : tables) place(table);
+  }
+
+  std::vector<TableLoad*> order;
+  bool found_parent = false;
+
+ private:
+  void place(TableLoad* table) {
+    if (placed_.contains(table)) return;
+    if (std::ranges::count(path_, table) > 0) throw cycle_through(table);
+    path_.push_back(table);
+    for (const TableName& name : table->binding->target.enforced_parents) {
+      const auto parent = by_name_.find(target_.name_key(name));
+      if (parent == by_name_.end() || parent->second == table) continue;
+      found_parent = true;
+      place(parent->second);
+    }
+    path_.pop_back();
+    placed_.insert(table);
+    order.push_back(table);
+  }
+
+  Error cycle_through(TableLoad* table) const {
+    std::vector<std::string> names;
+    for (auto member = std::ranges::find(path_, table); member != path_.end(); ++member) {
+      names.push_back((*member)->plan.target.display());
+    }
+    return {fmt::format("cannot load tables {}", fmt::join(names, ", ")),
+            "their foreign keys on the target form a cycle, and are checked on Strait's writes",
+            "grant the privilege that `strait check` names, or drop one of these keys until the "
+            "load is done; then run the same command again"};
+  }
+
+  Target& target_;
+  std::map<std::string, TableLoad*> by_name_;
+  std::set<TableLoad*> placed_;
+  std::vector<TableLoad*> path_;
+};
+
+}  // namespace
+
+bool order_for_copying(Target& target, std::vector<TableLoad*>& tables) {
+  std::ranges::stable_sort(tables, std::greater(), [](const TableLoad* table) {
+    return table->plan.definition.estimated_rows;
+  });
+  ParentsFirst sorted(target, tables);
+  tables = std::move(sorted.order);
+  return sorted.found_parent;
+}
+
+std::vector<TableId> linked_to_pending_tables(Target& target, const TableStates& states) {
+  std::map<std::string, TableId> loading;
+  std::vector<TableId> reached;
+  for (const auto& [id, state] : states) {
+    if (state.phase == TableState::Phase::live || state.keep_rows) continue;
+    loading[target.name_key(state.target)] = id;
+    if (state.phase == TableState::Phase::pending) reached.push_back(id);
+  }
+  const size_t pending = reached.size();
+  if (pending == loading.size()) return {};
+
+  std::map<TableId, std::vector<TableId>> links;
+  for (const auto& [key, id] : loading) {
+    const std::optional<TargetTable> table = target.describe(states.at(id).target);
+    if (!table) continue;
+    for (const TableName& name : table->enforced_parents) {
+      const auto parent = loading.find(target.name_key(name));
+      if (parent == loading.end()) continue;
+      links[id].push_back(parent->second);
+      links[parent->second].push_back(id);
+    }
+  }
+  for (size_t i = 0; i < reached.size(); ++i) {
+    for (const TableId linked : links[reached[i]]) {
+      if (std::ranges::count(reached, linked) == 0) reached.push_back(linked);
+    }
+  }
+  return {reached.begin() + pending, reached.end()};
+}
+
+}  // namespace strait
