@@ -56,7 +56,7 @@ class ByteReader {
 
   std::string_view bytes(size_t count) {
     if (count > rest_.size()) throw MalformedBytes("a field runs past the end of its record");
-    const std::string_view taken(rest_.data(), count);
+    const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;
   }
