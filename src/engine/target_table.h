@@ -38,6 +38,9 @@ struct TargetTable {
   /// Such a foreign key refers to this table.
   bool has_enforced_children = false;
 
+  /// Parents under foreign keys that are checked at our writes or, if deferred, at our commits.
+  std::vector<TableName> checked_parents;
+
   /// Triggers or rules run when we write, and may read any table.
   bool fires_triggers = false;
 };

@@ -22,7 +22,7 @@ void Copier::add(TableLoad& table) {
   // A row may refer to one in any other part of its own table.
   const bool in_one_transaction =
       table.binding &&
-      std::ranges::count(table.binding->target.enforced_parents, table.binding->target.name) > 0;
+      std::ranges::count(table.binding->target.checked_parents, table.binding->target.name) > 0;
   if (in_one_transaction || table.parts.empty()) {
     tasks_.push_back({&table, table.parts});
   } else {

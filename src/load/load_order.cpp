@@ -24,7 +24,7 @@ class ParentsFirst {
     if (placed_.contains(table)) return;
     if (std::ranges::count(path_, table) > 0) throw cycle_through(table);
     path_.push_back(table);
-    for (const TableName& name : table->binding->target.enforced_parents) {
+    for (const TableName& name : table->binding->target.checked_parents) {
       const auto parent = by_name_.find(target_.name_key(name));
       if (parent == by_name_.end() || parent->second == table) continue;
       found_parent = true;
@@ -78,7 +78,7 @@ std::vector<TableId> linked_to_pending_tables(Target& target, const TableStates&
   for (const auto& [key, id] : loading) {
     const std::optional<TargetTable> table = target.describe(states.at(id).target);
     if (!table) continue;
-    for (const TableName& name : table->enforced_parents) {
+    for (const TableName& name : table->checked_parents) {
       const auto parent = loading.find(target.name_key(name));
       if (parent == loading.end()) continue;
       links[id].push_back(parent->second);

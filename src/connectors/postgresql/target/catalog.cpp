@@ -55,16 +55,15 @@ SELECT EXISTS (SELECT FROM pg_trigger
 
 /// Triggers enforce a foreign key. Those of a deferrable key wait for the commit, unless they carry
 /// out an action such as RESTRICT.
-constexpr const char* kEnforcedKeys = R"(
-SELECT DISTINCT conrelid = ANY {0}, confrelid = ANY {0}, nspname, relname
+constexpr const char* kCheckedKeys = R"(
+SELECT nspname, relname, conrelid = ANY {0}, confrelid = ANY {0}, bool_or(NOT tgdeferrable)
 FROM pg_constraint key
+JOIN pg_trigger ON tgconstraint = key.oid AND tgenabled = ANY ($2::"char"[])
 JOIN pg_class parent ON parent.oid = coalesce(pg_partition_root(confrelid)::oid, confrelid)
 JOIN pg_namespace n ON n.oid = relnamespace
 WHERE key.oid = ANY (ARRAY(SELECT tgconstraint FROM pg_trigger WHERE tgrelid = ANY {0}))
-  AND contype = 'f' AND EXISTS (
-    SELECT FROM pg_trigger
-    WHERE tgconstraint = key.oid AND NOT tgdeferrable AND tgenabled = ANY ($2::"char"[]))
-ORDER BY nspname, relname)";
+  AND contype = 'f'
+GROUP BY 1, 2, 3, 4 ORDER BY 1, 2)";
 
 bool has_exact_equality(const Attribute& attribute) {
   const DeclaredType& type = attribute.type;
@@ -189,9 +188,14 @@ TargetTable describe_table(Connection& connection, const Relation& table,
   described.fires_triggers =
       connection.query(kDescribe, fmt::format(kFiresTriggers, kTableTree), firing).front().flag(0);
   for (const auto& row :
-       connection.query(kDescribe, fmt::format(kEnforcedKeys, kTableTree), firing)) {
-    if (row.flag(0)) described.enforced_parents.push_back({row.text(2), row.text(3)});
-    described.has_enforced_children |= row.flag(1);
+       connection.query(kDescribe, fmt::format(kCheckedKeys, kTableTree), firing)) {
+    const TableName parent{row.text(0), row.text(1)};
+    const bool is_child = row.flag(2);
+    const bool is_parent = row.flag(3);
+    const bool at_each_write = row.flag(4);
+    if (is_child) described.checked_parents.push_back(parent);
+    if (is_child && at_each_write) described.enforced_parents.push_back(parent);
+    described.has_enforced_children |= is_parent && at_each_write;
   }
   return described;
 }

@@ -50,6 +50,8 @@ class Builder {
     const std::string value = fmt::format("{}{}", shape_.many_rows ? "u.p" : "$", place + 1);
     const DeclaredType& type = column.attribute.type;
     const bool needs_cast = column.wire == kText && type.described.logical != LogicalType::text;
+    // The cast from text to regclass refuses `-`, which the type's input function takes.
+    if (type.base_name == "regclass") return value + "::bpchar::regclass";
     return needs_cast ? fmt::format("{}::{}", value, type.base_name) : value;
   }
 
