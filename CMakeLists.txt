@@ -34,11 +34,9 @@ strait_layer(capture USES engine trail)
 strait_layer(manager USES capture load)
 strait_layer(cli USES manager mapping trail connectors/postgresql connectors/sqlite LIBRARIES CLI11::CLI11)
 
-if(TARGET strait_cli)
 add_executable(strait src/main.cpp)
 target_link_libraries(strait PRIVATE strait_cli)
 target_compile_definitions(strait PRIVATE STRAIT_VERSION="${PROJECT_VERSION}")
-endif()
 
 enable_testing()
 add_subdirectory(tests/unit)

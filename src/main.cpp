@@ -1,1 +1,3 @@
-int main() { return STRAIT_VERSION[0] == 0; }
+#include "cli/cli.h"
+
+int main(int argc, char** argv) { return strait::run_command_line(argc, argv, STRAIT_VERSION); }

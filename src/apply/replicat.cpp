@@ -6,6 +6,14 @@
 
 namespace strait {
 
+void require_same_trail(const Checkpoint& checkpoint, const std::string& trail_id) {
+  if (checkpoint.trail_id.empty() || checkpoint.trail_id == trail_id) return;
+  throw Error("cannot resume from the target's checkpoint",
+              "the trail that it refers to is not in this home",
+              "restore the home's dirdat folder, or run the same command with --reload '*' to "
+              "copy every table afresh");
+}
+
 Replicat::Replicat(Target& target, TrailReader& trail, Checkpoint checkpoint, TableStates states,
                    const ReplicatOptions& options)
     : target_(target),
@@ -13,11 +21,7 @@ Replicat::Replicat(Target& target, TrailReader& trail, Checkpoint checkpoint, Ta
       options_(options),
       checkpoint_(std::move(checkpoint)),
       states_(std::move(states)) {
-  if (!checkpoint_.trail_id.empty() && checkpoint_.trail_id != trail.trail_id()) {
-    throw Error("cannot resume from the target's checkpoint",
-                "it belongs to another trail than the one in this home",
-                "restore the home's dirdat folder, or run `strait remove` and replicate afresh");
-  }
+  require_same_trail(checkpoint_, trail.trail_id());
   checkpoint_.trail_id = trail.trail_id();
   rewind();
 }

@@ -25,6 +25,9 @@ struct AppliedBatch {
   std::optional<Heartbeat> heartbeat;  ///< The last one.
 };
 
+/// Throws unless `checkpoint` is new, or is a place in that trail.
+void require_same_trail(const Checkpoint& checkpoint, const std::string& trail_id);
+
 /// Applies a trail to a target exactly once: whole source transactions, committed with the
 /// checkpoint.
 ///

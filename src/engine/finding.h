@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace strait {
 
@@ -16,5 +17,12 @@ struct Finding {
   std::string message;
   std::string remedy;  ///< The statement or setting that settles it. A problem always has one.
 };
+
+[[nodiscard]] inline bool has_problem(const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings) {
+    if (finding.severity == Finding::Severity::problem) return true;
+  }
+  return false;
+}
 
 }  // namespace strait

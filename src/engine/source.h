@@ -95,18 +95,20 @@ class Source {
 
   [[nodiscard]] virtual Catalog& catalog() = 0;
 
-  /// What stands in the way of capturing these tables. Changes nothing.
+  /// What stands in the way of capturing these tables. Changes nothing. Throws when this is not the
+  /// database that the ledger describes.
   [[nodiscard]] virtual std::vector<Finding> check(std::span<const TableId> tables) = 0;
 
   /// Makes the log carry exactly `tables` and be kept for us, or confirms that it still is. What
   /// happened unseen to the tables in `to_load` is forgiven, as a later snapshot will cover it.
+  /// When that is all of them, the log starts afresh and earlier positions mean nothing.
   virtual void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) = 0;
 
   /// The database as of a position later than the last prepare().
   [[nodiscard]] virtual std::unique_ptr<Snapshot> snapshot() = 0;
 
   /// The transactions from `resume` on; when empty, from the first prepare(). Fails for good rather
-  /// than leave a gap.
+  /// than leave a gap. The stream may outlive this.
   [[nodiscard]] virtual std::unique_ptr<ChangeStream> stream(const Position& resume) = 0;
 
   [[nodiscard]] virtual LogRetention retention() = 0;

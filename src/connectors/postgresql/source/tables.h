@@ -24,7 +24,7 @@ struct SourceTable {
   std::vector<Attribute> attributes;  ///< Generated columns too.
   bool partitioned = false;
   bool has_primary_key = false;  ///< One that can serve as a replica identity.
-  std::vector<Leaf> leaves;  ///< Just the table itself unless it is partitioned.
+  std::vector<Leaf> leaves;      ///< Just the table itself unless it is partitioned.
 };
 
 [[nodiscard]] std::vector<TableEntry> list_tables(Connection& connection);

@@ -1,0 +1,274 @@
+#include "cli/cli.h"
+
+#include <unistd.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <iostream>
+#include <thread>
+
+#include "base/log.h"
+#include "cli/arguments.h"
+#include "cli/logdump.h"
+#include "cli/reports.h"
+#include "cli/signals.h"
+#include "connectors/postgresql/connector.h"
+#include "connectors/sqlite/connector.h"
+#include "manager/operations.h"
+#include "manager/settings.h"
+
+namespace strait {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kUsageError = 2;
+
+constexpr const char* kUrlHelp = R"(Databases are URLs:
+  postgresql://user@host:5432/db   a source or a target; the password may also come from
+                                   PGPASSWORD or ~/.pgpass
+  sqlite:app.db                    a target
+
+Example:
+  strait replicate postgresql://app@db1/shop sqlite:shop.db)";
+
+class CommandLine {
+ public:
+  explicit CommandLine(const std::string& version) {
+    app_.set_version_flag("--version", "strait " + version);
+    app_.require_subcommand(1);
+    app_.footer(kUrlHelp);
+    add_replicate();
+    add_check();
+    add_status();
+    add_remove();
+    add_logdump();
+  }
+
+  int run(const Arguments& arguments) {
+    try {
+      app_.parse(arguments.reversed());
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      log::error(arguments.redact(error.what()) + "\n  remedy: run it with --help for the usage");
+      return kUsageError;
+    }
+    return action_();
+  }
+
+ private:
+  using Globs = std::vector<std::string>;
+
+  CLI::App& add_command(const char* name, const char* summary, std::function<int()> action) {
+    return *app_.add_subcommand(name, summary)
+                ->footer("")
+                ->callback([this, action = std::move(action)] { action_ = action; });
+  }
+
+  void add_home(CLI::App& command) {
+    command.add_option("--home", home_, "The folder that holds the pipeline")
+        ->envname("STRAIT_HOME")
+        ->type_name("DIR")
+        ->check([](const std::string& path) { return path.empty() ? "it is empty" : ""; })
+        ->capture_default_str();
+  }
+
+  static void add_list(CLI::App& command, const char* name, Globs& list, const char* help,
+                       const char* type = "GLOB,...") {
+    command.add_option(name, list, help)->delimiter(',')->allow_extra_args(false)->type_name(type);
+  }
+
+  template <typename Size>
+  static void add_size(CLI::App& command, const char* name, Size& size, const char* shown_default,
+                       const char* help) {
+    command.add_option(name, size, help)
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->check(CLI::Range(Size{1} << 10, Size{1} << 50).description(""))
+        ->type_name("SIZE")
+        ->default_str(shown_default);
+  }
+
+  void add_choice_of_tables(CLI::App& command) {
+    add_list(command, "--tables", tables_, "Only these, as table or schema.table (default: all)");
+    add_list(command, "--exclude", exclude_, "Leave these out");
+    command
+        .add_option("--existing-rows", existing_rows_,
+                    "When a target table has rows before its first load: refuse, replace them, "
+                    "or keep them and load nothing")
+        ->transform(CLI::IsMember({"refuse", "replace", "keep"}, CLI::ignore_case).description(""))
+        ->type_name("CHOICE")
+        ->capture_default_str();
+  }
+
+  void add_json(CLI::App& command) { command.add_flag("--json", json_, "Print JSON"); }
+
+  void add_replicate() {
+    CLI::App& command = add_command(
+        "replicate", "Copy the source's tables to the target, then follow their changes",
+        [this] { return run_replicate(); });
+    command.footer(std::string("Run it again to resume. The home remembers --tables and --exclude; "
+                               "'' clears either.\n\n") +
+                   kUrlHelp);
+    command.add_option("source", source_, "The database to read")->required()->type_name("URL");
+    command.add_option("target", target_, "The database to write")->required()->type_name("URL");
+    add_home(command);
+    add_choice_of_tables(command);
+    add_list(command, "--reload", options_.reload,
+             "Empty these on the target and copy them afresh");
+    command.add_flag("--until-caught-up", options_.until_caught_up,
+                     "Exit once all that was committed before the start is applied");
+    options_.jobs = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
+    command.add_option("--jobs", options_.jobs, "Connections that load at once")
+        ->check(CLI::Range(1, 256).description(""))
+        ->type_name("N")
+        ->capture_default_str();
+    add_size(command, "--batch-size", options_.batch_size, "32MB",
+             "Memory for the changes of one target transaction");
+    command.add_flag("--compress", options_.trail.compress, "Compress the trail with zstd");
+    add_size(command, "--trail-file-size", options_.trail.file_size, "64MB",
+             "Start a new trail file at this size");
+    add_size(command, "--max-trail-size", options_.max_trail_size, "64GB",
+             "Pause capture while the trail is larger");
+  }
+
+  void add_check() {
+    CLI::App& command =
+        add_command("check", "List what replication needs and lacks, changing nothing",
+                    [this] { return run_check(); });
+    command.footer(std::string("Exits 1 when a requirement is not met.\n\n") + kUrlHelp);
+    command.add_option("source", source_, "The database to read")->required()->type_name("URL");
+    command.add_option("target", target_, "The database to write")->type_name("URL");
+    add_choice_of_tables(command);
+    add_json(command);
+  }
+
+  void add_status() {
+    CLI::App& command = add_command(
+        "status", "Show lag, rates, positions, the log kept on the source, and the last error",
+        [this] {
+          print_status(status(registry_, home(), {}), json_);
+          return 0;
+        });
+    add_home(command);
+    add_json(command);
+  }
+
+  void add_remove() {
+    CLI::App& command =
+        add_command("remove", "Undo the pipeline on both databases; the copied tables stay",
+                    [this] { return run_remove(); });
+    add_home(command);
+    command.add_flag("--yes", confirmed_, "Do not ask first");
+  }
+
+  void add_logdump() {
+    CLI::App& command = add_command("logdump", "List, filter, count or verify a trail", [this] {
+      if (dump_.trail.empty()) dump_.trail = home().trail_path();
+      dump_.json = json_;
+      return logdump(dump_);
+    });
+    command
+        .add_option("trail", dump_.trail,
+                    "A trail, such as dirdat/aa, or one of its files (default: the home's)")
+        ->type_name("PATH");
+    add_home(command);
+    add_list(command, "--tables", dump_.tables, "Only records of these tables");
+    add_list(command, "--kinds", dump_.kinds, "Only these kinds, such as insert,delete",
+             "KIND,...");
+    const auto add_number = [&](const char* name, std::optional<uint64_t>& number,
+                                const char* help) {
+      command.add_option(name, number, help)
+          ->check(CLI::Validator(CLI::NonNegativeNumber).description(""))
+          ->type_name("N");
+    };
+    add_number("--from-csn", dump_.from_csn, "Only transactions from this CSN on");
+    add_number("--to-csn", dump_.to_csn, "Only transactions up to this CSN");
+    add_number("--transaction", dump_.transaction_id, "Only the transaction with this id");
+    add_number("--limit", dump_.limit, "Stop after this many records");
+    command.add_flag("--values", dump_.values, "Show the rows' values");
+    command.add_flag("--count", dump_.count, "Count records instead of listing them");
+    command.add_flag("--verify", dump_.verify, "Check every byte instead of listing");
+    add_json(command);
+  }
+
+  [[nodiscard]] Home home() const { return {local_file_system(), home_}; }
+
+  [[nodiscard]] ExistingRows existing_rows() const {
+    if (existing_rows_ == "replace") return ExistingRows::replace;
+    return existing_rows_ == "keep" ? ExistingRows::keep : ExistingRows::refuse;
+  }
+
+  static Globs tidy(Globs globs) {
+    for (std::string& glob : globs) CLI::detail::trim(glob);
+    std::erase(globs, "");
+    return globs;
+  }
+
+  int run_replicate() {
+    const CLI::App& command = *app_.get_subcommand("replicate");
+    options_.source = registry_.resolve(source_);
+    options_.target = registry_.resolve(target_.value_or(""));
+    if (command.count("--tables") > 0) options_.tables = tidy(tables_);
+    if (command.count("--exclude") > 0) options_.exclude = tidy(exclude_);
+    options_.reload = tidy(options_.reload);
+    options_.existing_rows = existing_rows();
+    const std::stop_token stop = stop_on_signals();
+    replicate(registry_, home(), options_, stop);
+    // A script that waits for the target to catch up must not take an interruption for that.
+    return options_.until_caught_up && stop.stop_requested() ? kFailure : 0;
+  }
+
+  int run_check() {
+    const CheckReport report =
+        check(registry_, registry_.resolve(source_),
+              target_ ? std::optional(registry_.resolve(*target_)) : std::nullopt,
+              {.filter = {tidy(tables_), tidy(exclude_)}, .existing_rows = existing_rows()}, {});
+    print_check(report, json_);
+    return has_problem(report.findings) ? kFailure : 0;
+  }
+
+  int run_remove() {
+    const PipelineSettings settings = require_settings(home());
+    if (!confirmed_ && isatty(STDIN_FILENO) != 0) {
+      std::cerr << "Remove the pipeline from " << settings.source.text << " to "
+                << settings.target.text << "?\nReplicating again will need a new load. [y/N] ";
+      std::string answer;
+      std::getline(std::cin, answer);
+      confirmed_ = answer.starts_with('y') || answer.starts_with('Y');
+    }
+    if (!confirmed_) throw Error("nothing was removed", "it was not confirmed", "add --yes");
+    remove(registry_, home(), {});
+    return 0;
+  }
+
+  CLI::App app_{"Strait: log-based database replication", "strait"};
+  const Registry registry_{{postgresql::connector(), sqlite::connector()}};
+  std::function<int()> action_;
+
+  std::string home_ = "strait-home";
+  std::string source_;
+  std::optional<std::string> target_;
+  Globs tables_;
+  Globs exclude_;
+  std::string existing_rows_ = "refuse";
+  bool json_ = false;
+  bool confirmed_ = false;
+  ReplicateOptions options_;
+  LogdumpOptions dump_;
+};
+
+}  // namespace
+
+int run_command_line(int count, char** values, const std::string& version) {
+  const Arguments arguments(count, values);
+  try {
+    return CommandLine(version).run(arguments);
+  } catch (const std::exception& error) {
+    log::error(error.what());
+    return kFailure;
+  }
+}
+
+}  // namespace strait

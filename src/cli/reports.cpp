@@ -1,0 +1,78 @@
+#include "cli/reports.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "manager/json_file.h"
+#include "manager/units.h"
+
+namespace strait {
+namespace {
+
+const char* to_string(Finding::Severity severity) {
+  if (severity == Finding::Severity::problem) return "problem";
+  return severity == Finding::Severity::warning ? "warning" : "note";
+}
+
+void print_line(std::string_view label, std::string_view text) {
+  fmt::print("{:<12}{}\n", label, text);
+}
+
+std::string describe(const Status::Flow& flow) {
+  return fmt::format("{} changes in {} transactions, {} changes/s, at {}",
+                     format_count(flow.changes), format_count(flow.transactions),
+                     format_count(static_cast<uint64_t>(flow.changes_per_second)),
+                     flow.position.empty() ? "the start" : flow.position);
+}
+
+std::string describe(const std::optional<LogRetention>& log) {
+  if (!log) return "unknown";
+  if (log->lost) return "lost; run `strait replicate` with --reload '*'";
+  return fmt::format(
+      "{} kept for Strait, {}", format_size(log->retained_bytes),
+      log->headroom_bytes ? format_size(*log->headroom_bytes) + " more allowed" : "without limit");
+}
+
+}  // namespace
+
+void print_check(const CheckReport& report, bool json) {
+  const bool ready = !has_problem(report.findings);
+  if (json) {
+    auto findings = nlohmann::json::array();
+    for (const Finding& finding : report.findings) {
+      findings.push_back({{"severity", to_string(finding.severity)},
+                          {"message", finding.message},
+                          {"remedy", finding.remedy}});
+    }
+    fmt::print("{}\n",
+               json_report({{"ready", ready}, {"tables", report.tables}, {"findings", findings}}));
+    return;
+  }
+  for (const Finding& finding : report.findings) {
+    fmt::print("{}: {}\n", to_string(finding.severity), finding.message);
+    if (!finding.remedy.empty()) fmt::print("  remedy: {}\n", finding.remedy);
+  }
+  fmt::print("{} to replicate {} table{}\n", ready ? "ready" : "not ready", report.tables,
+             report.tables == 1 ? "" : "s");
+}
+
+void print_status(const Status& status, bool json) {
+  const UnixMicros now = system_clock().now();
+  if (json) {
+    fmt::print("{}\n", status_json(status, now));
+    return;
+  }
+  print_line("source", status.source);
+  print_line("target", status.target);
+  print_line("phase", to_string(status.phase));
+  print_line("lag", format_seconds(status.lag_seconds(now)));
+  if (status.phase == Status::Phase::loading) print_line("load", to_string(status.load));
+  print_line("captured", describe(status.captured));
+  print_line("applied", describe(status.applied));
+  print_line("source log", describe(status.source_log));
+  const auto& error = status.last_error;
+  print_line("last error", error ? format_time(error->time) + ' ' + error->message : "none");
+}
+
+}  // namespace strait

@@ -1,0 +1,36 @@
+#include "cli/signals.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "base/log.h"
+
+namespace strait {
+
+std::stop_token stop_on_signals() {
+  // A closed pipe or a file size limit then fails the call that meets it, with a clear error.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+  const std::stop_source source;
+  std::thread([signals, source]() mutable {
+    int received = 0;
+    sigwait(&signals, &received);
+    source.request_stop();
+    const timespec grace{10, 0};
+    sigtimedwait(&signals, nullptr, &grace);
+    log::warn("stopping at once; nothing is lost, and the same command resumes");
+    _exit(1);
+  }).detach();
+  return source.get_token();
+}
+
+}  // namespace strait

@@ -1,0 +1,116 @@
+#include "connectors/postgresql/source/baseline.h"
+
+#include <nlohmann/json.hpp>
+
+#include "connectors/postgresql/sql.h"
+
+namespace strait::postgresql {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableFacts::Column, number, type, modifier, version, generated,
+                                   filled, unrepeatable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableFacts::Leaf, file, listing, logged)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableFacts, digest, publication, listing, partitioned, columns,
+                                   leaves, enum_labels)
+
+namespace {
+
+constexpr const char* kBaselinePrefix = "baseline/";
+constexpr const char* kOwnerPrefix = "owner/";
+
+/// Builds TableFacts as JSON, in which a map with numbers for keys is an array of pairs.
+constexpr const char* kFacts = R"(
+WITH pub AS (SELECT oid, concat(oid, '/', xmin) AS version FROM pg_publication WHERE pubname = $1),
+described AS MATERIALIZED (
+SELECT id, known, jsonb_build_object(
+  'publication', coalesce((SELECT version FROM pub), ''),
+  'listing', coalesce((SELECT oid::int8 FROM pg_publication_rel
+                       WHERE prrelid = id AND prpubid = (SELECT oid FROM pub)), 0),
+  'partitioned', EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = id),
+  'columns', (
+    SELECT coalesce(jsonb_object_agg(attname, jsonb_build_object(
+      'number', attnum, 'type', atttypid::int8, 'modifier', atttypmod, 'version', a.xmin::text,
+      'generated', attgenerated <> '', 'filled', atthasmissing,
+      'unrepeatable', attidentity <> '' OR (atthasdef AND EXISTS (
+        SELECT FROM pg_attrdef WHERE adrelid = id AND adnum = attnum AND (
+          adbin::text LIKE '%SQLVALUEFUNCTION%' OR EXISTS (
+            SELECT FROM regexp_matches(adbin::text, 'funcid (\d+)', 'g') called
+            WHERE (SELECT provolatile FROM pg_proc WHERE oid = called[1]::oid) <> 'i')))))), '{}')
+    FROM pg_attribute a WHERE attrelid = id AND attnum > 0 AND NOT attisdropped),
+  'leaves', (
+    WITH RECURSIVE tree (member) AS (
+      SELECT id UNION ALL
+      SELECT inhrelid FROM tree JOIN pg_partitioned_table ON partrelid = member
+                                JOIN pg_inherits ON inhparent = member)
+    SELECT coalesce(jsonb_agg(jsonb_build_array(c.oid::int8, jsonb_build_object(
+      'file', relfilenode::int8, 'logged', relpersistence = 'p' AND relkind = 'r',
+      'listing', coalesce((SELECT oid::int8 FROM pg_publication_rel
+                           WHERE prrelid = c.oid AND prpubid = (SELECT oid FROM pub)), 0),
+      'identity', relreplident,
+      'keys', ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = c.oid AND indisunique
+                    ORDER BY 1))) ORDER BY c.oid), '[]')
+    FROM pg_class c WHERE c.oid = ANY (ARRAY(SELECT member FROM tree)) AND relkind <> 'p'),
+  'enum_labels', (
+    SELECT coalesce(jsonb_agg(jsonb_build_array(oid::int8, enumlabel) ORDER BY oid), '[]')
+    FROM pg_enum WHERE enumtypid = ANY (ARRAY(
+      SELECT unnest(ARRAY[t.oid, typelem, typbasetype])
+      FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+      WHERE attrelid = id AND attnum > 0 AND atttypid >= 10000)))) AS facts
+FROM unnest($2::oid[], $3::text[]) watched (id, known))
+SELECT id, facts || jsonb_build_object('digest', digest)
+FROM described, encode(sha224(convert_to(facts::text, 'UTF8')), 'hex') digest
+WHERE digest <> known)";
+
+}  // namespace
+
+std::map<TableId, TableFacts> read_changed_facts(Connection& connection,
+                                                 const std::string& publication,
+                                                 const std::map<TableId, std::string>& digests) {
+  std::vector<TableId> tables;
+  std::vector<std::string> known;
+  for (const auto& [table, digest] : digests) {
+    tables.push_back(table);
+    known.push_back(digest.empty() ? "none" : digest);
+  }
+  std::map<TableId, TableFacts> changed;
+  for (const auto& row : connection.query(
+           "read the catalog", kFacts, {publication, number_array(tables), number_array(known)})) {
+    changed[row.oid(0)] = nlohmann::json::parse(row.text(1));
+  }
+  return changed;
+}
+
+TableFacts read_facts(Connection& connection, const std::string& publication, TableId table) {
+  return read_changed_facts(connection, publication, {{table, ""}}).at(table);
+}
+
+Baselines load_baselines(Ledger& ledger) {
+  Baselines baselines;
+  for (const auto& [table, text] : ledger.list(kBaselinePrefix)) {
+    const auto json = nlohmann::json::parse(text);
+    baselines[std::stoull(table)] = {parse_schema(json.at("schema").dump()), json.at("facts")};
+  }
+  return baselines;
+}
+
+void store_baseline(Ledger::Changes& changes, TableId table, const Baseline* baseline) {
+  auto& entry = changes[kBaselinePrefix + std::to_string(table)];
+  entry.reset();
+  if (baseline == nullptr) return;
+  entry = nlohmann::json{{"schema", nlohmann::json::parse(serialize_schema(baseline->schema))},
+                         {"facts", baseline->facts}}
+              .dump();
+}
+
+std::map<Oid, TableId> load_owners(Ledger& ledger) {
+  std::map<Oid, TableId> owners;
+  for (const auto& [relation, table] : ledger.list(kOwnerPrefix)) {
+    owners[static_cast<Oid>(std::stoul(relation))] = std::stoull(table);
+  }
+  return owners;
+}
+
+void store_owner(Ledger::Changes& changes, Oid relation, TableId table) {
+  changes[kOwnerPrefix + std::to_string(relation)] = std::to_string(table);
+}
+
+}  // namespace strait::postgresql

@@ -1,0 +1,247 @@
+#include "connectors/postgresql/source/decoder.h"
+
+#include "connectors/postgresql/source/slot.h"
+
+namespace strait::postgresql {
+namespace {
+
+constexpr size_t kBlockSize = 128 << 10;
+
+UnixMicros read_time(ByteReader& body) {
+  return static_cast<UnixMicros>(body.big_endian<uint64_t>()) + kPostgresEpoch;
+}
+
+}  // namespace
+
+Decoder::Decoder(const DatabaseUrl& url, const SourceContext& context, NoticeBoard& notices,
+                 Lsn resume, const std::stop_token& stop)
+    : files_(*context.files),
+      scratch_directory_(context.scratch_directory),
+      own_prefix_(object_name(context)),
+      notices_(notices),
+      relations_(url, context, stop),
+      resume_(resume) {}
+
+void Decoder::decode(std::string_view message) {
+  ByteReader body(message);
+  const uint8_t kind = body.byte();
+  switch (kind) {
+    case 'B':
+      transaction_ = {.commit = body.big_endian<uint64_t>(), .time = read_time(body)};
+      transaction_.id = body.big_endian<uint32_t>();
+      in_transaction_ = true;
+      return;
+    case 'C':
+      body.bytes(1 + sizeof(Lsn));
+      transaction_.end = body.big_endian<uint64_t>();
+      return commit();
+    case 'O':
+      transaction().origin_commit = body.big_endian<uint64_t>();
+      transaction().origin = body.zero_terminated();
+      return;
+    case 'S': return start_stream(body);
+    case 'E':
+      if (streaming_ == nullptr) throw MalformedBytes("a stream ends that did not start");
+      spool_block();
+      std::exchange(streaming_, nullptr)->spool.flush();
+      return;
+    case 'c': return commit_stream(body);
+    case 'A': return abort_stream(body);
+    default: return decode_content(kind, body);
+  }
+}
+
+void Decoder::decode_content(uint8_t kind, ByteReader& body) {
+  if (streaming_ != nullptr) {
+    const auto subtransaction = body.big_endian<uint32_t>();
+    if (subtransaction != subtransaction_ || block_.size() >= kBlockSize) spool_block();
+    subtransaction_ = subtransaction;
+  }
+  if (kind == 'R') {
+    const RelationPlan& plan = relations_.plan(body.rest());
+    (streaming_ ? streaming_->relations : described_)[plan.relation] = {&plan, ++descriptions_};
+    return;
+  }
+  if (streaming_ == nullptr) {
+    if (!in_transaction_ && kind != 'M') throw MalformedBytes("a change is in no transaction");
+    if (!in_transaction_ || transaction_.commit < resume_) return;
+  }
+  switch (kind) {
+    case 'I': return decode_change(RecordKind::insert, body);
+    case 'U': return decode_change(RecordKind::update, body);
+    case 'D': return decode_change(RecordKind::remove, body);
+    case 'T': return decode_truncate(body);
+    case 'M': return decode_own_message(body);
+    case 'Y': return;  // Types are looked up by number.
+    default: throw MalformedBytes("a message is of an unknown kind");
+  }
+}
+
+const RelationPlan& Decoder::plan_of(Oid relation) {
+  const DescribedRelations& known = streaming_ ? streaming_->relations : described_;
+  const auto found = known.find(relation);
+  if (found == known.end()) throw MalformedBytes("a change is to a table that was not described");
+  return *found->second.plan;
+}
+
+ChunkBuilder& Decoder::output() {
+  if (streaming_ != nullptr) return block_;
+  if (!std::exchange(transaction_.begun, true)) {
+    format_position(transaction_.commit, position_);
+    const Lsn origin_commit = transaction_.origin_commit;
+    out_.begin({position_, transaction_.commit, transaction_.id, transaction_.time,
+                transaction_.origin, origin_commit == 0 ? "" : to_position(origin_commit)});
+  }
+  return out_;
+}
+
+void Decoder::report_stray() {
+  if (std::exchange(transaction().reported_loss, true)) return;
+  for (const SchemaSlot slot : relations_.slots_of_trees()) {
+    output().diverge(slot,
+                     "the log has rows of a partition that has since been detached or "
+                     "dropped, and that may have been this table's");
+  }
+}
+
+void Decoder::decode_change(RecordKind kind, ByteReader& body) {
+  const RelationPlan& plan = plan_of(body.big_endian<uint32_t>());
+  if (plan.stray) report_stray();
+  if (plan.table == 0) return;
+  if (kind != RecordKind::insert && !plan.identifies_rows) {
+    output().diverge(plan.slot, "its replica identity does not tell which row was changed");
+    return;
+  }
+  tuples_.decode(kind, plan, body, output());
+}
+
+void Decoder::decode_truncate(ByteReader& body) {
+  const auto count = body.big_endian<uint32_t>();
+  body.byte();  // CASCADE has been expanded into the list, and sequences are not replicated.
+  std::set<Oid> relations;
+  std::map<TableId, SchemaSlot> tables;
+  for (uint32_t i = 0; i < count; ++i) {
+    const RelationPlan& plan = plan_of(body.big_endian<uint32_t>());
+    relations.insert(plan.relation);
+    if (plan.table != 0) tables.emplace(plan.table, plan.slot);
+  }
+  std::vector<SchemaSlot> slots;
+  for (const auto& [table, slot] : tables) {
+    if (relations_.covers(table, relations)) {
+      slots.push_back(slot);
+    } else {
+      output().diverge(slot, "only some of its partitions were truncated");
+    }
+  }
+  if (!slots.empty()) output().truncate(slots);
+}
+
+void Decoder::decode_own_message(ByteReader& body) {
+  const bool transactional = (body.byte() & 1) != 0;
+  body.big_endian<uint64_t>();
+  if (body.zero_terminated() != own_prefix_ || !transactional) return;
+  ByteReader content(body.bytes(body.big_endian<uint32_t>()));
+  const size_t size = content.rest().size();
+  const auto kind = static_cast<MessageKind>(size == 0 ? 0 : content.byte());
+  if (kind == MessageKind::heartbeat && size == 1 + 2 * sizeof(uint64_t)) {
+    output().heartbeat(
+        {content.big_endian<uint64_t>(), static_cast<UnixMicros>(content.big_endian<uint64_t>())});
+  } else if (kind == MessageKind::notice && size == 1 + sizeof(uint64_t)) {
+    const auto ticket = content.big_endian<uint64_t>();
+    const auto notice = notices_.find(ticket);
+    if (!notice) return;
+    const SchemaSlot slot = relations_.slot_for(notice->baseline.schema);
+    if (notice->divergence) {
+      output().diverge(slot, *notice->divergence);
+    } else {
+      output().reshape(slot);
+    }
+    transaction().tickets.push_back(ticket);
+  }
+}
+
+void Decoder::commit() {
+  in_transaction_ = false;
+  if (!transaction_.begun) return;
+  resume_ = transaction_.end;
+  format_position(resume_, position_);
+  out_.commit(position_);
+  has_boundary_ = true;
+  for (const uint64_t ticket : transaction_.tickets) notices_.committed(ticket, resume_);
+}
+
+void Decoder::start_stream(ByteReader& body) {
+  const auto id = body.big_endian<uint32_t>();
+  if (body.byte() != 0) {
+    streams_.insert_or_assign(id, Stream{Spool(files_, scratch_directory_), {.id = id}});
+  }
+  const auto found = streams_.find(id);
+  if (found == streams_.end()) throw MalformedBytes("a streamed transaction lacks its start");
+  streaming_ = &found->second;
+}
+
+void Decoder::spool_block() {
+  if (block_.size() > 0) streaming_->spool.append(subtransaction_, block_.take().records);
+}
+
+void Decoder::abort_stream(ByteReader& body) {
+  const auto found = streams_.find(body.big_endian<uint32_t>());
+  if (found == streams_.end()) return;
+  const auto subtransaction = body.big_endian<uint32_t>();
+  if (subtransaction == found->first) {
+    streams_.erase(found);
+    return;
+  }
+  found->second.spool.roll_back(subtransaction);
+  found->second.transaction.reported_loss = false;
+  // The server describes each table again, as the rollback may have undone a change to it.
+  found->second.relations.clear();
+}
+
+void Decoder::commit_stream(ByteReader& body) {
+  auto entry = streams_.extract(body.big_endian<uint32_t>());
+  if (!entry) throw MalformedBytes("a streamed transaction commits that did not start");
+  Stream& stream = entry.mapped();
+  // The server now counts what it described in the stream as known to later transactions.
+  for (const auto& [relation, description] : stream.relations) {
+    Described& known = described_[relation];
+    if (known.order < description.order) known = description;
+  }
+  body.byte();
+  transaction_ = std::move(stream.transaction);
+  transaction_.commit = body.big_endian<uint64_t>();
+  transaction_.end = body.big_endian<uint64_t>();
+  transaction_.time = read_time(body);
+  if (transaction_.commit < resume_ || stream.spool.empty()) return;
+  in_transaction_ = true;
+  replaying_ = std::move(stream.spool);
+}
+
+void Decoder::replay() {
+  replaying_->replay(output());
+  if (!replaying_->empty()) return;
+  replaying_.reset();
+  commit();
+}
+
+void Decoder::note_progress(Lsn lsn) {
+  if (in_transaction_ || streaming_ != nullptr || lsn <= resume_) return;
+  resume_ = lsn;
+  out_.progress(to_position(lsn));
+  has_boundary_ = true;
+}
+
+void Decoder::forget_session() {
+  ensure(!in_transaction_ && streaming_ == nullptr, "a session ends between transactions");
+  streams_.clear();
+  described_.clear();
+}
+
+Chunk Decoder::take() {
+  has_boundary_ = false;
+  Chunk chunk = out_.take();
+  chunk.schemas = relations_.schemas();
+  return chunk;
+}
+
+}  // namespace strait::postgresql

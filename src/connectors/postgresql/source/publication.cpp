@@ -1,0 +1,185 @@
+#include "connectors/postgresql/source/publication.h"
+
+#include <algorithm>
+
+#include "base/failpoint.h"
+#include "base/log.h"
+#include "connectors/postgresql/source/baseline.h"
+#include "connectors/postgresql/source/blockers.h"
+#include "connectors/postgresql/source/slot.h"
+#include "connectors/postgresql/sql.h"
+
+namespace strait::postgresql {
+namespace {
+
+/// Each entry is the identity that a table had: DEFAULT, NOTHING, or the name of an index.
+constexpr const char* kIdentityPrefix = "identity/";
+constexpr std::string_view kUsingIndex = "USING INDEX ";
+
+}  // namespace
+
+Publication::Publication(Connection& connection, const SourceContext& context)
+    : connection_(connection), ledger_(*context.ledger), name_(object_name(context)) {}
+
+void Publication::create() {
+  // From 18, a replica identity that covers an unpublished generated column makes updates fail.
+  const std::string options = fmt::format(
+      "publish = 'insert, update, delete, truncate', publish_via_partition_root = false{}",
+      connection_.server_version() >= 180000 ? ", publish_generated_columns = stored" : "");
+  const Result found = connection_.query("read the publication", R"(
+    SELECT pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot
+    FROM pg_publication WHERE pubname = $1)",
+                                         {name_});
+  if (found.empty()) {
+    connection_.query("create a publication",
+                      fmt::format("CREATE PUBLICATION {} WITH ({})", quote(name_), options));
+  } else if (!found.front().flag(0)) {
+    connection_.query("reset the publication",
+                      fmt::format("ALTER PUBLICATION {} SET ({})", quote(name_), options));
+  }
+}
+
+void Publication::prepare(std::span<const TableId> tables, std::span<const TableId> to_load) {
+  std::set<TableId> kept(tables.begin(), tables.end());
+  for (const TableId table : to_load) kept.erase(table);
+  const Baselines baselines = load_baselines(ledger_);
+  const auto is_kept = [&](const auto& entry) { return kept.contains(entry.first); };
+  if (to_load.empty() && std::ranges::all_of(baselines, is_kept)) return;
+
+  create();
+  Ledger::Changes changes;
+  std::set<Oid> in_use;
+  for (const auto& [table, baseline] : baselines) {
+    if (!kept.contains(table)) {
+      store_baseline(changes, table, nullptr);
+      continue;
+    }
+    in_use.insert(static_cast<Oid>(table));
+    for (const auto& [leaf, facts] : baseline.facts.leaves) in_use.insert(leaf);
+  }
+  for (const auto& [relation, table] : load_owners(ledger_)) {
+    if (table != 0 && !kept.contains(table)) store_owner(changes, relation, 0);
+  }
+  // A table to load is listed afresh, which also clears any filter that someone gave it.
+  for (const auto& row : connection_.query("read the publication", R"(
+      SELECT prrelid, pg_partition_root(prrelid)::oid FROM pg_publication_rel
+      JOIN pg_publication p ON p.oid = prpubid WHERE pubname = $1)",
+                                           {name_})) {
+    if (!in_use.contains(row.oid(0)) && !kept.contains(row.oid(1))) unlist(row.oid(0));
+  }
+  for (const TableId id : to_load) {
+    publish(read_source_table(connection_, id));
+    // The facts come first, so that a change between the two reads is noticed later.
+    const TableFacts facts = read_facts(connection_, name_, id);
+    const Baseline baseline{read_source_table(connection_, id).schema, facts};
+    store_baseline(changes, id, &baseline);
+    for (const auto& [leaf, leaf_facts] : facts.leaves) store_owner(changes, leaf, id);
+  }
+  failpoint("setup.after_publication");
+  restore_identities();
+  ledger_.update(changes);
+}
+
+void Publication::publish(const SourceTable& table) {
+  // A future partition inherits a primary key, but would have no identity without one.
+  const bool as_tree = table.partitioned && table.has_primary_key;
+  for (const Leaf& leaf : table.leaves) {
+    if (as_tree && !leaf.needs_full_identity) continue;
+    run_briefly_locked(connection_, leaf.oid, [&] {
+      if (leaf.needs_full_identity) give_full_identity(leaf);
+      if (!as_tree) list(leaf.name);
+    });
+  }
+  if (as_tree) {
+    run_briefly_locked(connection_, static_cast<Oid>(table.schema.id),
+                       [&] { list(table.schema.name); });
+  }
+}
+
+void Publication::give_full_identity(const Leaf& leaf) {
+  std::string original = leaf.identity == 'n' ? "NOTHING" : "DEFAULT";
+  for (const auto& index : connection_.query("read a replica identity", R"(
+      SELECT relname FROM pg_index JOIN pg_class ON oid = indexrelid
+      WHERE indrelid = $1 AND indisreplident)",
+                                             {std::to_string(leaf.oid)})) {
+    original = std::string(kUsingIndex) + index.text(0);
+  }
+  ledger_.update({{kIdentityPrefix + std::to_string(leaf.oid), original}});
+  lock_against_maintenance(connection_, leaf.name);
+  connection_.query("set the replica identity of " + leaf.name.display(),
+                    fmt::format("ALTER TABLE ONLY {} REPLICA IDENTITY FULL", quote(leaf.name)));
+}
+
+void Publication::list(const TableName& table) {
+  lock_against_maintenance(connection_, table);
+  connection_.query(
+      "publish " + table.display(),
+      fmt::format("ALTER PUBLICATION {} ADD TABLE ONLY {}", quote(name_), quote(table)));
+}
+
+void Publication::unlist(Oid relation) {
+  run_briefly_locked(connection_, relation, [&] {
+    for (const auto& row : connection_.query("read a table's name", R"(
+        SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+        WHERE c.oid = $1)",
+                                             {std::to_string(relation)})) {
+      const TableName table{row.text(0), row.text(1)};
+      connection_.query(
+          "stop publishing " + table.display(),
+          fmt::format("SET LOCAL lock_timeout = '2s'; ALTER PUBLICATION {} DROP TABLE ONLY {}",
+                      quote(name_), quote(table)));
+    }
+  });
+}
+
+void Publication::drop() {
+  // Even with IF EXISTS, a server that takes no writes would refuse the statement.
+  if (connection_
+          .query("read the publication", "SELECT FROM pg_publication WHERE pubname = $1", {name_})
+          .empty()) {
+    return;
+  }
+  connection_.query("drop the publication", "DROP PUBLICATION " + quote(name_));
+}
+
+void Publication::restore_identities() {
+  for (const auto& [relation, original] : ledger_.list(kIdentityPrefix)) {
+    restore_identity(static_cast<Oid>(std::stoul(relation)), original);
+  }
+}
+
+void Publication::restore_identity(Oid relation, const std::string& original) {
+  const bool by_index = original.starts_with(kUsingIndex);
+  const std::string index = by_index ? original.substr(kUsingIndex.size()) : "";
+  for (const auto& row : connection_.query("read a replica identity", R"(
+      SELECT nspname, relname, bool_or(pubname = $2), min(pubname::text), EXISTS (
+        SELECT FROM pg_index JOIN pg_class i ON i.oid = indexrelid
+        WHERE indrelid = $1 AND i.relname = $3)
+      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      LEFT JOIN (pg_publication_tables JOIN pg_publication USING (pubname))
+        ON (pubupdate OR pubdelete) AND (schemaname, tablename) IN (
+          SELECT s.nspname, a.relname FROM pg_class a JOIN pg_namespace s ON s.oid = a.relnamespace
+          WHERE a.oid = ANY ($1::oid || ARRAY(SELECT pg_partition_ancestors($1::oid)::oid)))
+      WHERE c.oid = $1 AND relreplident = 'f' GROUP BY 1, 2)",
+                                           {std::to_string(relation), name_, index})) {
+    const TableName table{row.text(0), row.text(1)};
+    if (row.flag(2)) return;
+    if (!row.is_null(3)) {
+      log::warn(fmt::format("{} keeps REPLICA IDENTITY FULL, because publication {} needs it",
+                            table.display(), row.text(3)));
+      break;
+    }
+    std::string identity = original == "NOTHING" ? "NOTHING" : "DEFAULT";
+    if (by_index && row.flag(4)) identity = std::string(kUsingIndex) + quote(index);
+    run_briefly_locked(connection_, relation, [&] {
+      lock_against_maintenance(connection_, table);
+      connection_.query(
+          "restore the replica identity of " + table.display(),
+          fmt::format("ALTER TABLE ONLY {} REPLICA IDENTITY {}", quote(table), identity));
+    });
+    log::info(fmt::format("{} has REPLICA IDENTITY {} again", table.display(), identity));
+  }
+  ledger_.update({{kIdentityPrefix + std::to_string(relation), std::nullopt}});
+}
+
+}  // namespace strait::postgresql

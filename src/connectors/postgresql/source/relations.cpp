@@ -1,0 +1,154 @@
+#include "connectors/postgresql/source/relations.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "connectors/postgresql/columns.h"
+#include "connectors/postgresql/source/slot.h"
+
+namespace strait::postgresql {
+
+struct Relations::LoggedColumn {
+  bool in_identity = false;
+  std::string name;
+  Oid type = 0;
+  int modifier = -1;
+};
+
+Relations::Relations(DatabaseUrl url, const SourceContext& context, std::stop_token stop)
+    : url_(std::move(url)),
+      stop_(std::move(stop)),
+      ledger_(*context.ledger),
+      publication_(object_name(context)),
+      baselines_(load_baselines(ledger_)),
+      owners_(load_owners(ledger_)) {}
+
+Connection& Relations::catalog() { return catalog_ ? *catalog_ : catalog_.emplace(url_, stop_); }
+
+const RelationPlan& Relations::plan(std::string_view message) {
+  const std::string key(message);
+  if (const auto known = plans_.find(key); known != plans_.end()) return known->second;
+
+  ByteReader fields(message);
+  RelationPlan plan{.relation = fields.big_endian<uint32_t>()};
+  fields.zero_terminated();  // The names: a table is known by its number.
+  fields.zero_terminated();
+  const bool full_identity = fields.byte() == 'f';
+  std::vector<LoggedColumn> columns(fields.big_endian<uint16_t>());
+  for (LoggedColumn& column : columns) {
+    column = {(fields.byte() & 1) != 0, std::string(fields.zero_terminated()),
+              fields.big_endian<uint32_t>(), static_cast<int>(fields.big_endian<uint32_t>())};
+  }
+  find_owner(plan);
+  if (plan.table != 0) describe(plan, columns, full_identity);
+  catalog_.reset();
+  return plans_[key] = std::move(plan);
+}
+
+void Relations::find_owner(RelationPlan& plan) {
+  const auto known = owners_.find(plan.relation);
+  if (known != owners_.end()) {
+    if (baselines_.contains(known->second)) plan.table = known->second;
+    return;
+  }
+  const Result found = catalog().query("look up a partition", R"(
+    SELECT pg_partition_root($1::oid)::oid, EXISTS (
+      SELECT FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
+      WHERE prrelid = $1::oid AND pubname = $2))",
+                                       {std::to_string(plan.relation), publication_});
+  const TableId root = found.front().oid(0);
+  if (!baselines_.contains(root)) {
+    plan.stray = root == 0 && !found.front().flag(1);
+    return;
+  }
+  plan.table = owners_[plan.relation] = root;
+  Ledger::Changes changes;
+  store_owner(changes, plan.relation, root);
+  ledger_.update(changes);
+}
+
+/// Nullopt for a generated column, which only PostgreSQL 18 and later send.
+std::optional<Column> Relations::column_for(const Baseline& baseline, const LoggedColumn& logged) {
+  const auto known = baseline.facts.columns.find(logged.name);
+  const Column* column = baseline.schema.find_column(logged.name);
+  if (known != baseline.facts.columns.end() && column != nullptr &&
+      known->second.type == logged.type && known->second.modifier == logged.modifier) {
+    return *column;
+  }
+  if (column == nullptr && catalog().server_version() >= 180000) {
+    bool generated = known != baseline.facts.columns.end() && known->second.generated;
+    for (const Attribute& now : read_attributes(catalog(), static_cast<Oid>(baseline.schema.id))) {
+      if (now.name == logged.name) generated = now.generated;
+    }
+    if (generated) return std::nullopt;
+  }
+  return Column{0, logged.name, read_type(catalog(), logged.type, logged.modifier).described};
+}
+
+void Relations::describe(RelationPlan& plan, const std::vector<LoggedColumn>& logged,
+                         bool full_identity) {
+  const Baseline& baseline = baselines_.at(plan.table);
+  const auto rank = [&](size_t field) {
+    const Column* known = baseline.schema.find_column(logged[field].name);
+    return known == nullptr ? UINT32_MAX : known->id;
+  };
+  std::vector<size_t> order(logged.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, rank);
+
+  TableSchema schema{.id = plan.table, .name = baseline.schema.name};
+  std::vector<ColumnIndex> logged_key;
+  std::vector<ColumnIndex> known_key;
+  bool key_is_generated = false;
+  plan.fields.resize(logged.size());
+  for (const size_t field : order) {
+    const auto column = column_for(baseline, logged[field]);
+    key_is_generated |= !column && logged[field].in_identity;
+    if (!column) continue;
+    const auto index = static_cast<ColumnIndex>(schema.columns.size());
+    plan.fields[field] = {index, conversion_for(column->type), logged[field].in_identity};
+    schema.columns.push_back(*column);
+    if (!logged[field].in_identity) continue;
+    logged_key.push_back(index);
+    for (const ColumnIndex part : baseline.schema.key) {
+      if (baseline.schema.columns[part].name == column->name) known_key.push_back(index);
+    }
+  }
+  // A full identity marks every column, and a partition's own key may repeat in its siblings.
+  if (full_identity || baseline.facts.partitioned) {
+    if (known_key.size() == baseline.schema.key.size()) schema.key = known_key;
+  } else if (!key_is_generated) {
+    schema.key = logged_key;
+  }
+  schema.whole_old_rows = full_identity && !schema.key.empty();
+  plan.identifies_rows = full_identity || !schema.key.empty();
+  plan.width = schema.columns.size();
+  plan.slot = slot_for(schema);
+}
+
+SchemaSlot Relations::slot_for(const TableSchema& schema) {
+  for (auto [entry, end] = slots_.equal_range(schema.id); entry != end; ++entry) {
+    if (*(*schemas_)[entry->second] == schema) return entry->second;
+  }
+  auto extended = std::make_shared<SchemaSet>(*schemas_);
+  extended->push_back(std::make_shared<TableSchema>(schema));
+  schemas_ = std::move(extended);
+  return slots_.emplace(schema.id, schemas_->size() - 1)->second;
+}
+
+bool Relations::covers(TableId table, const std::set<Oid>& relations) const {
+  if (!baselines_.at(table).facts.partitioned) return true;
+  return std::ranges::all_of(owners_, [&](const auto& entry) {
+    return entry.second != table || relations.contains(entry.first);
+  });
+}
+
+std::vector<SchemaSlot> Relations::slots_of_trees() {
+  std::vector<SchemaSlot> slots;
+  for (const auto& [table, baseline] : baselines_) {
+    if (baseline.facts.partitioned) slots.push_back(slot_for(baseline.schema));
+  }
+  return slots;
+}
+
+}  // namespace strait::postgresql

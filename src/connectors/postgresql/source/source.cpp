@@ -1,0 +1,94 @@
+#include "connectors/postgresql/source/source.h"
+
+#include "base/failpoint.h"
+#include "base/log.h"
+#include "connectors/postgresql/source/check.h"
+#include "connectors/postgresql/source/definition.h"
+#include "connectors/postgresql/source/history.h"
+#include "connectors/postgresql/source/publication.h"
+#include "connectors/postgresql/source/slot.h"
+#include "connectors/postgresql/source/snapshot.h"
+#include "connectors/postgresql/source/stream.h"
+
+namespace strait::postgresql {
+namespace {
+
+class PostgresSource final : public Source, Catalog {
+ public:
+  PostgresSource(const DatabaseUrl& url, SourceContext context, std::stop_token stop)
+      : context_(std::move(context)), connection_(url, std::move(stop)) {}
+
+  Catalog& catalog() override { return *this; }
+
+  std::vector<Finding> check(std::span<const TableId> tables) override {
+    std::vector<Finding> findings = check_source(connection_, context_, tables);
+    if (!has_problem(findings)) {
+      Connection replication = connect_for_replication();
+      History(replication, *context_.ledger).require_same_database();
+    }
+    return findings;
+  }
+
+  void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) override {
+    const bool afresh = to_load.size() == tables.size();
+    if (afresh) {
+      Connection replication = connect_for_replication();
+      History(replication, *context_.ledger).adopt();
+    }
+    // A slot cannot decode log that is older than its publication.
+    Publication(connection_, context_).prepare(tables, to_load);
+    if (!afresh) return;
+    Slot(connection_, context_).recreate();
+    failpoint("setup.after_slot");
+  }
+
+  std::unique_ptr<Snapshot> snapshot() override {
+    return open_snapshot(connection_.url(), object_name(context_), connection_.stop());
+  }
+
+  std::unique_ptr<ChangeStream> stream(const Position& resume) override {
+    return open_stream(connection_.url(), context_, resume, connection_.stop());
+  }
+
+  LogRetention retention() override {
+    const auto slot = Slot(connection_, context_).read();
+    if (!slot || slot->lost) return {.lost = true};
+    return {slot->log_end - std::min(slot->restart, slot->log_end), slot->headroom};
+  }
+
+  void remove() override {
+    Slot(connection_, context_).drop();
+    failpoint("remove.after_slot");
+    Publication publication(connection_, context_);
+    publication.drop();
+    failpoint("remove.after_publication");
+    Connection replication = connect_for_replication();
+    if (History(replication, *context_.ledger).is_same_database()) {
+      publication.restore_identities();
+    } else {
+      log::warn("the source's address now leads to another database; no table was changed there");
+    }
+  }
+
+ private:
+  std::string default_schema() override { return connection_.default_schema(); }
+  std::string database_identity() override { return connection_.database_identity(); }
+  std::vector<TableEntry> list_tables() override { return postgresql::list_tables(connection_); }
+  TableDefinition describe(TableId table) override { return describe_table(connection_, table); }
+
+  Connection connect_for_replication() {
+    return {connection_.url(), connection_.stop(), Connection::Protocol::replication};
+  }
+
+  SourceContext context_;
+  Connection connection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_source(const DatabaseUrl& url, const SourceContext& context,
+                                    std::stop_token stop) {
+  return std::make_unique<PostgresSource>(url, context, std::move(stop));
+}
+
+}  // namespace strait::postgresql

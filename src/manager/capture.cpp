@@ -1,0 +1,47 @@
+#include <fmt/core.h>
+
+#include "base/log.h"
+#include "manager/pipeline.h"
+#include "manager/units.h"
+
+namespace strait {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Waits while the trail is over its limit and apply can still free some of it.
+void wait_for_room(Pipeline& pipeline, uint64_t last_file, const std::stop_token& stop) {
+  const FileTrail trail = pipeline.home.trail();
+  const auto is_full = [&] {
+    return trail.disk_size() > pipeline.options.max_trail_size &&
+           trail.checkpoint(kTrailReader).value_or(TrailPosition()).sequence < last_file;
+  };
+  if (!is_full()) return;
+  log::warn(
+      fmt::format("the trail has reached --max-trail-size ({}); capture waits for the "
+                  "target, and the source keeps its log meanwhile",
+                  format_size(pipeline.options.max_trail_size)));
+  while (is_full()) pipeline.clock.sleep(200ms, stop);
+}
+
+}  // namespace
+
+void capture(Pipeline& pipeline, const std::stop_token& stop) {
+  const auto trail = pipeline.home.trail().open_writer(pipeline.options.trail);
+  uint64_t last_file = 0;
+  run_extract(
+      {.open_source = [&](std::stop_token token) { return pipeline.open_source(std::move(token)); },
+       .trail = *trail,
+       .clock = pipeline.clock,
+       .run = pipeline.run,
+       .heartbeat_now = pipeline.heartbeat_now,
+       .on_durable =
+           [&](const CapturedBatch& batch, const std::stop_token& token) {
+             pipeline.monitor.record(batch);
+             const uint64_t file = trail->durable_end().sequence;
+             if (std::exchange(last_file, file) != file) wait_for_room(pipeline, file, token);
+           }},
+      stop);
+}
+
+}  // namespace strait

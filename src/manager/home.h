@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/file_system.h"
+#include "trail/file_trail.h"
+
+namespace strait {
+
+/// The folder that holds a pipeline, laid out as GoldenGate's. Cheap to copy.
+class Home {
+ public:
+  Home(FileSystem& files, std::string path) : files_(&files), path_(std::move(path)) {}
+
+  /// Creates what is missing, and takes the lock that one process at a time holds.
+  [[nodiscard]] std::unique_ptr<File> occupy() const;
+  [[nodiscard]] bool is_occupied() const;
+
+  [[nodiscard]] FileSystem& files() const { return *files_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string settings_path() const { return path_ + "/dirprm/pipeline.json"; }
+  [[nodiscard]] std::string passwords_path() const { return path_ + "/dircrd/passwords.json"; }
+  [[nodiscard]] std::string ledger_path() const { return path_ + "/dirchk/source.json"; }
+  [[nodiscard]] std::string status_path() const { return path_ + "/dirrpt/status.json"; }
+  [[nodiscard]] std::string scratch_path() const { return path_ + "/dirtmp"; }
+  [[nodiscard]] std::string log_path() const { return path_ + "/ggserr.log"; }
+  [[nodiscard]] std::string trail_path() const { return path_ + "/dirdat/aa"; }
+  [[nodiscard]] FileTrail trail() const { return {*files_, trail_path()}; }
+
+ private:
+  [[nodiscard]] std::string lock_path() const { return path_ + "/dirpcs/home.lock"; }
+
+  FileSystem* files_;
+  std::string path_;
+};
+
+}  // namespace strait

@@ -1,0 +1,91 @@
+#include "manager/operations.h"
+
+#include "base/failpoint.h"
+#include "base/log.h"
+#include "manager/file_ledger.h"
+#include "manager/settings.h"
+
+namespace strait {
+namespace {
+
+Finding as_problem(const Error& error) {
+  return {Finding::Severity::problem, error.failure() + ": " + error.cause(), error.remedy()};
+}
+
+}  // namespace
+
+CheckReport check(const Registry& registry, const DatabaseUrl& source_url,
+                  const std::optional<DatabaseUrl>& target_url, const TableRequest& request,
+                  const std::stop_token& stop) {
+  FileLedger ledger(local_file_system());
+  std::unique_ptr<Source> source;
+  std::optional<TableChoice> choice;
+  std::vector<Finding> failures;
+  try {
+    source = registry.open_source(source_url, {.pipeline = "check", .ledger = &ledger}, stop);
+    choice.emplace(*source, request).check_globs({});
+  } catch (const Error& error) {
+    failures.push_back(as_problem(error));
+  }
+  try {
+    if (target_url) {
+      const auto target = registry.open_target(*target_url, stop);
+      if (choice) choice->match_with(*target, {});
+    }
+  } catch (const Error& error) {
+    failures.push_back(as_problem(error));
+  }
+  CheckReport report{choice ? choice->chosen_count() : 0, failures};
+  if (choice) {
+    report.findings.insert(report.findings.begin(), choice->findings().begin(),
+                           choice->findings().end());
+  }
+  return report;
+}
+
+Status status(const Registry& registry, const Home& home, const std::stop_token& stop) {
+  const PipelineSettings settings = require_settings(home);
+  const bool running = home.is_occupied();
+  Status status = load_status(home);
+  status.source = settings.source.text;
+  status.target = settings.target.text;
+  status.running = running;
+  if (running) return status;
+
+  if (status.phase != Status::Phase::failed) status.phase = Status::Phase::stopped;
+  status.captured.changes_per_second = status.applied.changes_per_second = 0;
+  status.load.seconds_left.reset();
+  try {
+    FileLedger ledger(home.files(), home.ledger_path());
+    status.source_log =
+        registry.open_source(settings.source, source_context(home, settings, ledger), stop)
+            ->retention();
+  } catch (const Error& error) {
+    status.source_log.reset();
+    log::warn(error.failure() + ": " + error.cause());
+  }
+  return status;
+}
+
+void remove(const Registry& registry, const Home& home, const std::stop_token& stop) {
+  const PipelineSettings settings = require_settings(home);
+  const auto lock = home.occupy();
+  log::attach_file(home.log_path());
+
+  // The source comes first, since it is the one that suffers while the pipeline remains.
+  FileLedger ledger(home.files(), home.ledger_path());
+  registry.open_source(settings.source, source_context(home, settings, ledger), stop)->remove();
+  log::info("the source no longer keeps its log for this pipeline");
+  registry.open_target(settings.target, stop)->forget(settings.id);
+  failpoint("remove.after_target");
+
+  home.trail().destroy();
+  for (const std::string& path :
+       {home.status_path(), home.ledger_path(), home.settings_path(), home.passwords_path()}) {
+    home.files().remove(path);
+    home.files().sync_directory(parent_directory(path));
+  }
+  log::info("removed the pipeline; the target keeps its tables and rows");
+}
+
+}  // namespace strait

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/database_url.h"
+#include "engine/source.h"
+#include "manager/home.h"
+#include "mapping/table_filter.h"
+
+namespace strait {
+
+/// What a home remembers of the command that set its pipeline up.
+struct PipelineSettings {
+  std::string id;
+  DatabaseUrl source;
+  DatabaseUrl target;
+  TableFilter filter;
+};
+
+/// Nullopt when the home has no pipeline.
+[[nodiscard]] std::optional<PipelineSettings> load_settings(const Home& home);
+
+/// Throws when the home has no pipeline.
+[[nodiscard]] PipelineSettings require_settings(const Home& home);
+
+/// Passwords go to a file of their own.
+void save_settings(const Home& home, const PipelineSettings& settings);
+
+[[nodiscard]] SourceContext source_context(const Home& home, const PipelineSettings& settings,
+                                           Ledger& ledger);
+
+}  // namespace strait
