@@ -62,7 +62,11 @@ void Connection::connect() {
   if (url_.password) set("password", url_.password->c_str());
   set("application_name", "strait");
   set("client_encoding", "UTF8");
-  set("replication", protocol_ == Protocol::replication ? "database" : "false");
+  if (protocol_ == Protocol::replication) {
+    set("replication", "database");
+  } else if (url_.text.find("replication=") != std::string::npos) {
+    set("replication", "false");  // Only when needed, as poolers refuse the parameter.
+  }
   set(nullptr, nullptr);
 
   connection_.reset(PQconnectStartParams(names.data(), values.data(), 1));

@@ -12,6 +12,7 @@ namespace strait::postgresql {
 namespace {
 
 constexpr const char* kConnectionFailure = "08006";
+constexpr const char* kUntranslatableCharacter = "22P05";
 
 struct Advice {
   std::string_view sqlstate_prefix;
@@ -91,7 +92,9 @@ ServerError statement_error(std::string failure, const PGresult* result) {
   std::string cause = field(result, PG_DIAG_MESSAGE_PRIMARY);
   // The detail of other classes may list a row.
   const std::string detail = field(result, PG_DIAG_MESSAGE_DETAIL);
-  if (sqlstate.starts_with("22")) {
+  if (sqlstate == kUntranslatableCharacter) {
+    cause = "the text has a character that the database's encoding lacks";
+  } else if (sqlstate.starts_with("22")) {
     cause = without_value(std::move(cause));
   } else if (!detail.empty() && (sqlstate.starts_with("55") || sqlstate.starts_with("0A"))) {
     cause += fmt::format(" ({})", one_line(detail.c_str()));

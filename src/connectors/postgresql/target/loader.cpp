@@ -23,7 +23,7 @@ Loader::Loader(Session& session, PipelineState& state, const TableBinding& bindi
 Loader::~Loader() {
   try {
     if (in_transaction_) session_.rollback();
-  } catch (const std::exception&) {
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The connection is lost or about to be closed, which rolls back as well.
   }
 }

@@ -77,7 +77,7 @@ class Builder {
   /// With a plain `=`, a planner that takes the table for empty may walk its whole index for each
   /// set. It considers such a walk only for a condition that could drive a merge join.
   [[nodiscard]] std::string finds_by_key(const BoundColumn& column, const std::string& key) const {
-    const bool probe = shape_.many_rows && column.exact_equality;
+    const bool probe = shape_.many_rows && match_.size() == 1 && column.exact_equality;
     return equals(column, probe ? fmt::format("ANY (ARRAY[{}])", key) : key);
   }
 
@@ -124,7 +124,12 @@ class Builder {
   }
 
   [[nodiscard]] std::string where() const {
-    if (table_.binding.match_is_unique) return matches();
+    if (table_.binding.match_is_unique) {
+      // For a join, stale statistics can make an index on part of the key look the best. A lookup
+      // that is planned by itself prefers the unique one.
+      if (!shape_.many_rows || match_.size() == 1 || table_.relation.kind == 'p') return matches();
+      return fmt::format("t.ctid = (SELECT t.ctid FROM {} WHERE {})", target_, matches());
+    }
     return fmt::format(
         "(t.tableoid, t.ctid) = (SELECT t.tableoid, t.ctid FROM {} WHERE {} LIMIT 1)", target_,
         matches());
