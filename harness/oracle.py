@@ -19,8 +19,12 @@ WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND NOT relispartition
 """
 
 # A domain has the binary output function of its base type, which names that type for us.
+# Without a length, bpchar is not padded, so its trailing spaces count.
 COLUMNS = """
-SELECT attname, regexp_replace(typsend::text, '_?send$', ''), attgenerated <> ''
+SELECT attname,
+  CASE WHEN typname = 'bpchar' AND atttypmod < 0 THEN 'text'
+       ELSE regexp_replace(typsend::text, '_?send$', '') END,
+  attgenerated <> ''
 FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
 WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped ORDER BY attnum
 """
@@ -48,6 +52,7 @@ SQLITE_VALUE: dict[str, Callable[[str], object]] = {
     "int8": int,
     "float4": single,
     "float8": double,
+    "cash": lambda text: text.replace("$", "").replace(",", ""),
     "bpchar": lambda text: text.rstrip(" "),
     "timestamptz": lambda text: text.replace("+00", ""),
     "bytea": lambda text: bytes.fromhex(text[2:]),
