@@ -7,7 +7,7 @@
 
 #include "load/load.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
@@ -58,8 +58,18 @@ class Load {
   /// Rows from two snapshots could break a key that the target enforces between their tables.
   void restart_linked_tables() {
     TableStates restarted;
+    std::vector<std::string> live;
     for (const TableId id : linked_to_pending_tables(target_, states_)) {
-      (restarted[id] = states_.at(id)).phase = Phase::pending;
+      const TableState& state = states_.at(id);
+      if (state.phase == Phase::live) live.push_back(state.schema->name.display());
+      (restarted[id] = state).phase = Phase::pending;
+    }
+    if (!live.empty()) {
+      throw Error(fmt::format("cannot load tables without {}", fmt::join(live, ", ")),
+                  "foreign keys on the target link them, and are checked on Strait's writes",
+                  fmt::format("run the same command with --reload {}, or grant the privilege that "
+                              "`strait check` names",
+                              fmt::join(live, ",")));
     }
     if (!restarted.empty()) store(restarted);
   }
@@ -111,20 +121,19 @@ class Load {
 
   void create_missing_tables() {
     TableStates described;
-    std::vector<const TableLoad*> missing;
     for (const auto& [id, table] : pending_) {
       TableState& state = described[id] = states_.at(id);
       state.schema = std::make_shared<TableSchema>(table->plan.definition.schema);
       if (target_.describe(state.target)) continue;
       state.created_by_us = table->created_by_us = true;
       state.keep_rows = false;
-      missing.push_back(table);
+      just_created_.insert(table);
     }
     // The intent comes first: after a crash, a table that is not known as ours would get no index.
     store(described);
-    for (const TableLoad* table : missing) {
+    for (const auto& [id, table] : pending_) {
+      if (!table->created_by_us) continue;
       target_.create_table(table->plan);
-      just_created_.insert(table);
       failpoint("load.after_create");
     }
   }

@@ -64,23 +64,23 @@ bool order_for_copying(Target& target, std::vector<TableLoad*>& tables) {
 }
 
 std::vector<TableId> linked_to_pending_tables(Target& target, const TableStates& states) {
-  std::map<std::string, TableId> loading;
+  std::map<std::string, TableId> by_name;
   std::vector<TableId> reached;
   for (const auto& [id, state] : states) {
-    if (state.phase == TableState::Phase::live || state.keep_rows) continue;
-    loading[target.name_key(state.target)] = id;
+    if (state.keep_rows && state.phase != TableState::Phase::live) continue;
+    by_name[target.name_key(state.target)] = id;
     if (state.phase == TableState::Phase::pending) reached.push_back(id);
   }
   const size_t pending = reached.size();
-  if (pending == loading.size()) return {};
+  if (pending == 0 || pending == by_name.size()) return {};
 
   std::map<TableId, std::vector<TableId>> links;
-  for (const auto& [key, id] : loading) {
+  for (const auto& [key, id] : by_name) {
     const std::optional<TargetTable> table = target.describe(states.at(id).target);
     if (!table) continue;
     for (const TableName& name : table->checked_parents) {
-      const auto parent = loading.find(target.name_key(name));
-      if (parent == loading.end()) continue;
+      const auto parent = by_name.find(target.name_key(name));
+      if (parent == by_name.end()) continue;
       links[id].push_back(parent->second);
       links[parent->second].push_back(id);
     }

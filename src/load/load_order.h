@@ -12,7 +12,8 @@ namespace strait {
 /// them. Throws when those keys form a cycle.
 bool order_for_copying(Target& target, std::vector<TableLoad*>& tables);
 
-/// The tables of an unfinished load that have their rows, but that such keys link to a pending one.
+/// The tables that have their rows, but that a chain of such keys links to one that is to be
+/// copied.
 [[nodiscard]] std::vector<TableId> linked_to_pending_tables(Target& target,
                                                             const TableStates& states);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,8 +36,10 @@ struct ForeignKey {
 /// A default or a check. A copy of the rows is whole without it.
 struct NativeAlteration {
   std::string description;
-  std::string clause;       ///< To follow ALTER and the name of its table or type.
-  bool after_rows = false;  ///< Older rows may break it.
+  std::string clause;  ///< To follow ALTER and the name of its table or type.
+
+  /// The name of a check that older rows may break, and that must therefore follow them.
+  std::optional<std::string> late_check;
 };
 
 /// An object that must exist before the table, or some part of it, can.

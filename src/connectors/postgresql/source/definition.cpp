@@ -29,12 +29,12 @@ WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)";
 
 constexpr const char* kAlterations = R"(
 SELECT 'the default of column ' || attname,
-  format('ALTER %I SET DEFAULT %s', attname, pg_get_expr(adbin, adrelid)), false
+  format('ALTER %I SET DEFAULT %s', attname, pg_get_expr(adbin, adrelid)), NULL
 FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
 WHERE adrelid = $1 AND attgenerated = ''
 UNION ALL
 SELECT 'check ' || conname, format('ADD CONSTRAINT %I %s', conname, pg_get_constraintdef(oid)),
-  NOT convalidated
+  CASE WHEN NOT convalidated THEN conname END
 FROM pg_constraint WHERE conrelid = $1 AND contype = 'c')";
 
 constexpr const char* kIndexes = R"(
@@ -119,7 +119,8 @@ TableDefinition describe_table(Connection& connection, TableId table) {
                 Retry::automatic);
   }
   for (const auto& row : read(kAlterations)) {
-    definition.native_alterations.push_back({row.text(0), row.text(1), row.flag(2)});
+    definition.native_alterations.push_back({row.text(0), row.text(1)});
+    if (!row.is_null(2)) definition.native_alterations.back().late_check = row.text(2);
   }
   for (const auto& row : read(kIndexes)) definition.indexes.push_back(index_in(row));
   for (const auto& row : read(kForeignKeys)) {

@@ -173,14 +173,19 @@ void build_index(Definer& definer, const TableName& table, const IndexDefinition
                         quote(table), index.native));
 }
 
-/// Whether the table has a constraint that `clause` would add.
-bool has_constraint(Definer& definer, const TableName& table, const std::string& clause) {
+bool has_constraint(Definer& definer, const TableName& table, const std::string& name) {
   return !definer
-              .query(R"(SELECT FROM pg_constraint WHERE conrelid = $1::regclass AND (
-                          starts_with($2, format('ADD CONSTRAINT %I ', conname)) OR
-                          starts_with($2, format('ADD CONSTRAINT "%s" ', conname))))",
-                     {quote(table), clause})
+              .query("SELECT FROM pg_constraint WHERE conrelid = $1::regclass AND conname = $2",
+                     {quote(table), name})
               .empty();
+}
+
+/// The rows of a reload may break these too. build_indexes puts them back.
+void drop_late_checks(Definer& definer, const TablePlan& plan) {
+  for (const NativeAlteration& alteration : plan.definition.native_alterations) {
+    if (!alteration.late_check) continue;
+    definer.query(definer.altering("DROP CONSTRAINT IF EXISTS " + quote(*alteration.late_check)));
+  }
 }
 
 std::string column_list(std::vector<std::string> names) {
@@ -202,7 +207,7 @@ void create_table(Connection& connection, const TablePlan& plan) {
   const std::string what = "table " + plan.target.display();
   Definer definer(connection, plan);
   definer.transaction(kOneCreatorAtATime, [&] {
-    if (table_exists(definer, plan.target)) return;
+    if (table_exists(definer, plan.target)) return drop_late_checks(definer, plan);
     for (const Finding& finding : check_creation(connection, plan)) {
       if (finding.severity == Finding::Severity::problem) {
         throw Error("cannot create " + what, finding.message, finding.remedy);
@@ -212,7 +217,7 @@ void create_table(Connection& connection, const TablePlan& plan) {
     definer.require(what, fmt::format("CREATE TABLE {} ({}); {}", quote(plan.target),
                                       column_declarations(connection, plan), ownerships));
     for (const NativeAlteration& alteration : plan.definition.native_alterations) {
-      if (!alteration.after_rows) definer.alter_table(alteration);
+      if (!alteration.late_check) definer.alter_table(alteration);
     }
   });
 }
@@ -223,9 +228,10 @@ void build_indexes(Connection& connection, const TablePlan& plan) {
     definer.with_table_locked([&] { build_index(definer, plan.target, index); });
   }
   for (const NativeAlteration& alteration : plan.definition.native_alterations) {
-    if (!alteration.after_rows) continue;
+    if (!alteration.late_check) continue;
     definer.with_table_locked([&] {
-      if (!has_constraint(definer, plan.target, alteration.clause)) definer.alter_table(alteration);
+      if (has_constraint(definer, plan.target, *alteration.late_check)) return;
+      definer.alter_table(alteration);
     });
   }
 }
@@ -239,7 +245,7 @@ void add_foreign_keys(Connection& connection, const TablePlan& plan,
                     column_list(key.columns), quote(key.parent), column_list(key.parent_columns),
                     replica_role ? key.native_options : passive_options(key.native_options));
     definer.with_table_locked([&] {
-      if (has_constraint(definer, plan.target, clause)) return;
+      if (has_constraint(definer, plan.target, key.name)) return;
       connection.query("add " + definer.of_table("foreign key " + key.name),
                        definer.altering(clause));
     });

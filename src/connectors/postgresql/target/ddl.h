@@ -10,7 +10,8 @@
 
 namespace strait::postgresql {
 
-/// Creates the table with the types and sequences it needs, its defaults and its checks.
+/// Creates the table with the types and sequences it needs, its defaults and its checks. A table
+/// that exists is made ready to be loaded again.
 void create_table(Connection& connection, const TablePlan& plan);
 
 void build_indexes(Connection& connection, const TablePlan& plan);

@@ -58,7 +58,12 @@ class CreationCheck {
     check_name();
     check_schema_privilege(plan_.target.schema, true);
     for (const NativeObject& object : missing_prerequisites(connection_, plan_)) {
-      if (object.statement.empty()) {
+      if (object.statement.empty() && object.kind == Kind::type && !object.required) {
+        report(false,
+               fmt::format("table {} uses {}, which the target lacks", table_,
+                           describe(connection_, object)),
+               "unless it is the row type of a replicated table, create it on the target");
+      } else if (object.statement.empty()) {
         report(object.required, needs(object, "which the target lacks and Strait does not copy"),
                fmt::format("create the {} on the target", kind_of(object).noun));
       } else if (object.kind == Kind::schema) {
