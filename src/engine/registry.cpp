@@ -51,4 +51,14 @@ std::unique_ptr<Target> Registry::open_target(const DatabaseUrl& url, std::stop_
   return connector.open_target(url, std::move(stop));
 }
 
+std::unique_ptr<Inspector> Registry::open_inspector(const DatabaseUrl& url,
+                                                    std::stop_token stop) const {
+  const Connector& connector = find(url);
+  if (!connector.open_inspector) {
+    throw Error(fmt::format("cannot compare {}", url.text), "that engine cannot be read back",
+                examples(connectors_, [](const Connector& c) { return bool(c.open_inspector); }));
+  }
+  return connector.open_inspector(url, std::move(stop));
+}
+
 }  // namespace strait

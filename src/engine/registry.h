@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/database_url.h"
+#include "engine/inspector.h"
 #include "engine/source.h"
 #include "engine/target.h"
 
@@ -23,6 +24,7 @@ struct Connector {
   std::function<std::unique_ptr<Source>(const DatabaseUrl&, const SourceContext&, std::stop_token)>
       open_source;
   std::function<std::unique_ptr<Target>(const DatabaseUrl&, std::stop_token)> open_target;
+  std::function<std::unique_ptr<Inspector>(const DatabaseUrl&, std::stop_token)> open_inspector;
 };
 
 /// Finds the connector for a URL. Thread-safe.
@@ -39,6 +41,9 @@ class Registry {
 
   [[nodiscard]] std::unique_ptr<Target> open_target(const DatabaseUrl& url,
                                                     std::stop_token stop) const;
+
+  [[nodiscard]] std::unique_ptr<Inspector> open_inspector(const DatabaseUrl& url,
+                                                          std::stop_token stop) const;
 
  private:
   [[nodiscard]] const Connector& find(const DatabaseUrl& url) const;

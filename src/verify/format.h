@@ -1,0 +1,77 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/schema.h"
+#include "model/value.h"
+
+namespace strait {
+
+/// What the user allows two values of a column to differ by.
+struct Tolerance {
+  std::optional<int> precision;  ///< Significant digits of a number that count.
+  std::optional<int> scale;      ///< Digits after the point that count, in a number or in seconds.
+  std::string time_zone;         ///< In which a timestamp without a zone is local time.
+  bool trim = false;             ///< Trailing spaces do not count.
+  bool empty_as_null = false;
+
+  bool operator==(const Tolerance&) const = default;
+};
+
+/// Reads a list such as `scale:2,timezone:Europe/Paris,trim,empty-as-null,precision:6`, or throws.
+[[nodiscard]] Tolerance parse_tolerance(std::string_view text);
+
+/// As parse_tolerance reads it.
+[[nodiscard]] std::string to_string(const Tolerance& tolerance);
+
+/// Brings one side's values of a column to the form in which the two sides are compared. Plain
+/// data, so that it can be sent to whoever reads that side.
+struct Format {
+  enum class Kind : uint8_t {
+    exact,
+    boolean,
+    number,
+    time,
+    timestamp,
+    instant,
+    uuid,
+    json,
+  };
+
+  Kind kind = Kind::exact;
+  Tolerance tolerance;  ///< `time_zone` is set only on the side whose timestamps have no zone.
+
+  /// Whether normalize() returns every value as it is.
+  [[nodiscard]] bool is_identity() const { return kind == Kind::exact && tolerance == Tolerance(); }
+};
+
+/// One side of a column, for choosing its format.
+struct TypedColumn {
+  ColumnType type;
+  bool loosely_typed = false;  ///< See InspectorTraits.
+};
+
+struct FormatPair {
+  Format source;
+  Format target;
+
+  /// For Selection::Column::as, on both sides.
+  std::optional<LogicalType> read_as;
+};
+
+/// The cheapest formats under which two values are equal exactly when they differ in form alone or
+/// within the tolerance. Throws an Error that names `column` when the tolerance does not apply to
+/// these types.
+[[nodiscard]] FormatPair choose_formats(const TypedColumn& source, const TypedColumn& target,
+                                        const Tolerance& tolerance, std::string_view column);
+
+/// Returns a view of `value` or of `scratch`. NULL and absent stay as they are, and so does a value
+/// that is not of the format's kind.
+[[nodiscard]] Value normalize(const Format& format, Value value, std::string& scratch);
+
+/// The source's exact value as the target must store it: itself, but for a change of time zone.
+[[nodiscard]] Value for_target(const FormatPair& formats, Value value, std::string& scratch);
+
+}  // namespace strait
