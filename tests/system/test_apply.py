@@ -353,10 +353,10 @@ def test_updates_stay_index_lookups_when_the_table_was_planned_empty(postgresql_
 SHOP = """
 CREATE TABLE customers (id int PRIMARY KEY, email text NOT NULL UNIQUE, spent int,
                         referrer int REFERENCES customers ON DELETE SET NULL ON UPDATE CASCADE);
-CREATE TABLE orders (id int PRIMARY KEY, reference text UNIQUE,
-                     customer int NOT NULL REFERENCES customers ON DELETE CASCADE ON UPDATE CASCADE);
-CREATE TABLE lines (order_id int REFERENCES orders ON DELETE CASCADE, line int, amount numeric(6, 2),
-                    PRIMARY KEY (order_id, line));
+CREATE TABLE orders (id int PRIMARY KEY, reference text UNIQUE, customer int NOT NULL
+                     REFERENCES customers ON DELETE CASCADE ON UPDATE CASCADE);
+CREATE TABLE lines (order_id int REFERENCES orders ON DELETE CASCADE, line int,
+                    amount numeric(6, 2), PRIMARY KEY (order_id, line));
 CREATE TABLE events (customer int, what text);
 """
 

@@ -74,7 +74,8 @@ def test_triggers_and_cascades_do_not_repeat_the_sources_work(postgresql_pipelin
     pipeline.catch_up()
 
     pipeline.source.execute(
-        "UPDATE t SET n = 2; UPDATE parent SET id = 30 WHERE id = 1; DELETE FROM parent WHERE id = 5"
+        """UPDATE t SET n = 2; UPDATE parent SET id = 30 WHERE id = 1;
+           DELETE FROM parent WHERE id = 5"""
     )
     pipeline.catch_up()
 
@@ -127,7 +128,7 @@ def test_without_the_replica_role_created_keys_let_the_sources_cascades_through(
 
     for change in (
         f"{REPOINT}; UPDATE parent SET id = 30 WHERE id = 20; DELETE FROM parent WHERE id = 3",
-        "INSERT INTO child VALUES (1, 9); TRUNCATE parent CASCADE; INSERT INTO parent VALUES (1, 1)",
+        "INSERT INTO child VALUES (1, 9); TRUNCATE parent CASCADE; INSERT INTO parent VALUES (1)",
     ):
         source.execute(change)
         pipeline.catch_up()
