@@ -8,6 +8,7 @@ import psycopg2.errors
 import pytest
 
 from harness import wait_until
+from support.samples import BLIND_COLLATION
 
 
 def replicate(pipeline, schema, *transactions, target_schema=None):
@@ -85,8 +86,7 @@ def test_a_constraint_that_only_the_target_has_decides_the_order(postgresql_pipe
 
 
 def test_keys_that_are_equal_but_not_the_same_replace_each_other(postgresql_pipeline):
-    types = """CREATE SCHEMA extras; CREATE EXTENSION citext SCHEMA extras;
-        CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+    types = f"""CREATE SCHEMA extras; CREATE EXTENSION citext SCHEMA extras; {BLIND_COLLATION}
         CREATE TABLE t (a text COLLATE blind, b numeric, c extras.citext, d float8, n int,
                         PRIMARY KEY (a, b, c, d));"""
     replicate(

@@ -2,6 +2,7 @@
 
 import psycopg2.errors
 import pytest
+
 from support.samples import PORTABLE, SAMPLES, USER_TYPES
 
 # Apply writes a few rows one by one, more as arrays, and many with COPY.

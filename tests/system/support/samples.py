@@ -3,7 +3,16 @@
 Where two values are equal and yet not the same, they come first.
 """
 
-USER_TYPES = """
+# A server built without ICU can have no case-blind collation, and gets an ordinary one.
+BLIND_COLLATION = """
+DO $$ BEGIN
+  CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+EXCEPTION WHEN feature_not_supported THEN
+  CREATE COLLATION blind FROM "C";
+END $$;
+"""
+
+USER_TYPES = f"""
 CREATE TYPE mood AS ENUM ('sad', 'NULL', 'so, "so"', '');
 CREATE TYPE pair AS (n int, t text);
 CREATE TYPE float_range AS RANGE (subtype = float8);
@@ -14,7 +23,7 @@ CREATE DOMAIN price AS money;
 CREATE DOMAIN moment AS timestamptz(3);
 CREATE DOMAIN blob AS bytea;
 CREATE DOMAIN numbers AS int[];
-CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+{BLIND_COLLATION}
 """
 
 TEXTS = ["", " ", "NULL", "\\N", "a\n\\.\nb", "\t\r\\", "'\"{,}", "007", "é😀", "x" * 3000]

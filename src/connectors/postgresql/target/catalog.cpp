@@ -48,9 +48,11 @@ WHERE indrelid = $1 AND indisunique AND indimmediate AND indisvalid
   AND indpred IS NULL AND indexprs IS NULL
 GROUP BY indexrelid ORDER BY indexrelid)";
 
+/// The triggers behind keys name an index, and users' triggers do not. tgisinternal cannot tell
+/// them apart: version 14 sets it on a partition's copy of a user's trigger.
 constexpr const char* kFiresTriggers = R"(
 SELECT EXISTS (SELECT FROM pg_trigger
-               WHERE tgrelid = ANY {0} AND NOT tgisinternal AND tgenabled = ANY ($2::"char"[]))
+               WHERE tgrelid = ANY {0} AND tgconstrindid = 0 AND tgenabled = ANY ($2::"char"[]))
     OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = $1 AND ev_enabled = ANY ($2::"char"[])))";
 
 /// Triggers enforce a foreign key. Those of a deferrable key wait for the commit, unless they carry

@@ -41,7 +41,7 @@ WITH triggers AS (SELECT * FROM pg_trigger WHERE tgrelid = ANY {0} AND tgenabled
 keys AS (SELECT * FROM pg_constraint
          WHERE contype = 'f' AND oid = ANY (ARRAY(SELECT tgconstraint FROM triggers)))
 SELECT (SELECT json_agg(name ORDER BY name) FROM (
-          SELECT tgname FROM triggers WHERE NOT tgisinternal UNION
+          SELECT tgname FROM triggers WHERE tgconstrindid = 0 UNION
           SELECT rulename FROM pg_rewrite WHERE ev_class = $1 AND ev_enabled = 'O') found (name)),
        (SELECT json_agg(DISTINCT conname) FROM keys
         WHERE confrelid = ANY {0} AND (confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd'))))";

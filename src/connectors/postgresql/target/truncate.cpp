@@ -16,14 +16,14 @@ WITH tree AS (
   SELECT unnest($1::oid[]) AS oid
   UNION SELECT relid::oid FROM unnest($1::oid[]) root, pg_partition_tree(root)),
 firing AS (
-  SELECT tgdeferrable, tgisinternal FROM pg_trigger
+  SELECT tgdeferrable, tgconstrindid = 0 AS is_users FROM pg_trigger
   WHERE tgrelid IN (TABLE tree) AND tgenabled = ANY ($2::"char"[]))
 SELECT EXISTS (SELECT FROM pg_constraint WHERE contype = 'f'
                AND confrelid IN (TABLE tree) AND conrelid NOT IN (TABLE tree))
     OR EXISTS (SELECT FROM firing WHERE tgdeferrable)
     OR EXISTS (SELECT FROM unnest($1::oid[]) root WHERE NOT has_table_privilege(root, 'TRUNCATE'))
     OR (SELECT sum(pg_table_size(oid)) FROM tree) < 8 * 1024 * 1024
-       AND NOT EXISTS (SELECT FROM firing WHERE NOT tgisinternal)
+       AND NOT EXISTS (SELECT FROM firing WHERE is_users)
        AND NOT EXISTS (SELECT FROM pg_rewrite WHERE ev_class IN (TABLE tree)))";
 
 }  // namespace
