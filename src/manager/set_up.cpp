@@ -57,6 +57,15 @@ void store_choice(Target& target, const TableChoice& choice, const TableStates& 
   }
 }
 
+/// Applying from the start of the trail instead would repeat changes.
+void require_checkpoint(const Checkpoint& checkpoint) {
+  if (!checkpoint.trail_id.empty()) return;
+  throw Error("cannot tell which changes the target has",
+              "it has loaded tables, but its checkpoint row was deleted",
+              "restore that row, or run the same command with --reload '*' to copy every table "
+              "afresh");
+}
+
 }  // namespace
 
 void set_up(Pipeline& pipeline, const TableFilter& earlier_filter, bool& established,
@@ -106,6 +115,7 @@ void set_up(Pipeline& pipeline, const TableFilter& earlier_filter, bool& establi
   if (afresh) {
     save_table_states(*target, {.trail_id = trail_id}, {});
   } else {
+    require_checkpoint(stored.checkpoint);
     require_same_trail(stored.checkpoint, trail_id);
   }
   source->prepare(tables, to_load);
