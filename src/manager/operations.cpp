@@ -76,7 +76,14 @@ void remove(const Registry& registry, const Home& home, const std::stop_token& s
   FileLedger ledger(home.files(), home.ledger_path());
   registry.open_source(settings.source, source_context(home, settings, ledger), stop)->remove();
   log::info("the source no longer keeps its log for this pipeline");
-  registry.open_target(settings.target, stop)->forget(settings.id);
+  try {
+    registry.open_target(settings.target, stop)->forget(settings.id);
+  } catch (const Error& error) {
+    throw Error(error.failure(), error.cause(),
+                "run the same command again once the target can be written; if it is gone for "
+                "good, delete the folder " +
+                    home.path());
+  }
   failpoint("remove.after_target");
 
   home.trail().destroy();
