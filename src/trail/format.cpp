@@ -23,8 +23,8 @@ std::string locate(const std::string& path, uint64_t offset) {
 
 Error damage(const std::string& path, uint64_t offset, std::string cause) {
   return {"the trail is damaged in " + locate(path, offset), std::move(cause),
-          "restore the file from a copy and run the same command again, or run `strait remove` "
-          "and replicate afresh"};
+          "restore the file from a copy and run the same command again, or copy every table "
+          "afresh by adding --reload '*' to `strait replicate`"};
 }
 
 Error needs_newer_version(const std::string& path, uint64_t offset, std::string cause) {
