@@ -80,15 +80,20 @@ def test_a_second_process_on_a_home_is_refused(sqlite_pipeline):
     assert pipeline.status()["last_error"] is None
 
 
-def test_a_home_refuses_other_databases(postgresql_pipeline, sqlite_target):
-    pipeline = postgresql_pipeline
+def test_a_home_refuses_other_databases(sqlite_pipeline, postgresql_target):
+    pipeline, other = sqlite_pipeline, postgresql_target
     create_notes(pipeline.source)
+    create_notes(other)
+    before = catalog(other)
     pipeline.catch_up()
 
-    for source, target in (pipeline.source, sqlite_target), (pipeline.target, pipeline.source):
-        flags = "--home", pipeline.home, "--until-caught-up"
-        assert_fails(run_strait("replicate", source.url, target.url, *flags, check=False))
+    for source, target in (pipeline.source, other), (other, pipeline.target):
+        command = "replicate", source.url, target.url, "--home", pipeline.home, "--until-caught-up"
+        for flags in [], ["--reload", "*"]:
+            assert_fails(run_strait(*command, *flags, check=False), "home")
 
+    assert catalog(other) == before
+    assert pipeline.status()["source"] == pipeline.source.url
     add_notes(pipeline.source)
     pipeline.catch_up()
     pipeline.assert_equal()
@@ -218,7 +223,9 @@ def test_remove_frees_the_source_even_when_the_target_is_gone(postgresql_pipelin
     strait = pipeline.run("remove", "--yes", check=False)
 
     assert catalog(pipeline.source) == before
-    assert pipeline.target.name in strait.stderr
+    assert_fails(strait, pipeline.target.name, f"delete the folder {pipeline.home}")
+    target_cluster.create_database(pipeline.target.name)
+    pipeline.run("remove", "--yes")
 
 
 def test_compress_shrinks_the_trail(postgresql_pipeline):

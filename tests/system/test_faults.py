@@ -38,7 +38,7 @@ def test_a_wrong_url_leaves_the_source_alone_and_the_home_usable(sqlite_pipeline
         (source.url.replace("postgresql:", "oracle:"), target.url, "oracle"),
         (source.url + "?colour=red", target.url, "colour"),
         (source.url + "_typo", target.url, "_typo"),
-        (target.url, source.url, "source"),
+        (target.url, source.url, "only be a target"),
         (source.url, source.url + "_typo", "_typo"),
         (source.url, SqliteDatabase(tmp_path / "absent/t.db").url, "absent"),
         (source.url, SqliteDatabase(tmp_path / "letter.txt").url, "letter.txt"),
@@ -172,11 +172,11 @@ def test_a_lost_slot_is_not_silently_replaced(new_cluster, new_pipeline, sqlite_
         source.execute("SELECT pg_switch_wal(); CHECKPOINT")
 
     for _ in range(2):
-        assert_fails(pipeline.catch_up(check=False), slot, "strait remove")
+        assert_fails(pipeline.catch_up(check=False), slot, "--reload '*'")
     assert pipeline.target.value("SELECT count(*) FROM notes") == 3
 
-    pipeline.run("remove", "--yes")
-    assert_resumes(pipeline, "--existing-rows", "replace")
+    assert_resumes(pipeline, "--reload", "*")
+    assert_resumes(pipeline)
 
 
 def test_a_trail_that_cannot_grow(postgresql_pipeline):
@@ -223,6 +223,10 @@ def test_a_damaged_or_missing_trail_file(postgresql_pipeline):
     hidden.rename(files[2])
 
     assert_resumes(pipeline, *flags)
+
+    flip_bit(trail_files(pipeline)[-1], 20)
+    assert_fails(pipeline.catch_up(check=False), "--reload '*'")
+    assert_resumes(pipeline, "--reload", "*")
 
 
 def test_a_restart_of_either_server_is_ridden_out(new_cluster, new_pipeline):

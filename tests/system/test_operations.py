@@ -70,10 +70,8 @@ def test_a_paused_process_that_wakes_after_its_replacement_changes_nothing(pipel
     assert pipeline.target.query("SELECT n FROM keyless") == [(1,)]
 
 
-def test_status_shows_the_log_that_a_stopped_pipeline_retains(
-    new_cluster, new_pipeline, sqlite_target
-):
-    source = new_cluster(max_slot_wal_keep_size="64MB").create_database()
+def test_retained_log_is_shown_and_warned_of(new_cluster, new_pipeline, sqlite_target):
+    source = new_cluster(max_slot_wal_keep_size="80MB").create_database()
     pipeline = new_pipeline(source, sqlite_target)
     create_notes(source)
     pipeline.catch_up()
@@ -84,13 +82,18 @@ def test_status_shows_the_log_that_a_stopped_pipeline_retains(
             add_notes(source)
             source.execute("SELECT pg_switch_wal(); CHECKPOINT")
 
-    fill_log_files(2)
-    after = pipeline.status()["source_log"]
-    assert after["retained_bytes"] > before["retained_bytes"] + 16_000_000
-    assert after["headroom_bytes"] < before["headroom_bytes"] - 16_000_000
-    assert not after["lost"]
+    with source.session() as holder:  # An open transaction keeps the log even while Strait runs.
+        holder.execute("BEGIN; INSERT INTO notes DEFAULT VALUES")
+        fill_log_files(4)
+        after = pipeline.status()["source_log"]
+        strait = pipeline.start()
+        strait.wait_for_stderr("will discard it after")
+        strait.stop()
 
-    fill_log_files(5)
+    assert after["retained_bytes"] > before["retained_bytes"] + 48_000_000
+    assert after["headroom_bytes"] < before["headroom_bytes"] - 48_000_000
+    assert not after["lost"]
+    fill_log_files(3)
     assert pipeline.status()["source_log"]["lost"]
 
 
@@ -154,7 +157,7 @@ def test_the_trail_stops_growing_at_its_limit_while_the_target_is_down(
     add_backlog(source, 40, kilobytes=500)
     strait.wait_for_stderr("--max-trail-size")
     strait.stop(signal.SIGTERM)
-    assert 1_000_000 < trail_size(pipeline) < 5_000_000
+    assert 1_000_000 < trail_size(pipeline) < 8_000_000  # The limit, and what one sync adds.
 
     server.start()
     pipeline.catch_up(*flags)
@@ -222,6 +225,29 @@ def test_lost_or_newer_state_is_refused_rather_than_started_from_now(sqlite_pipe
 
     assert target.value("SELECT count(*) FROM notes") == 3
     pipeline.catch_up()
+    pipeline.assert_equal()
+
+
+def test_an_old_copy_of_the_home_or_the_target_leaves_no_gap(sqlite_pipeline, tmp_path):
+    pipeline = sqlite_pipeline
+    flags = "--trail-file-size", "64KB"
+    create_notes(pipeline.source)
+    pipeline.catch_up(*flags)
+    old_home = shutil.copytree(pipeline.home, tmp_path / "old-home")
+    pipeline.target.execute("VACUUM INTO ?", str(tmp_path / "old.db"))
+    add_backlog(pipeline.source, 3, kilobytes=500)
+    pipeline.catch_up(*flags)
+    add_notes(pipeline.source)
+    pipeline.catch_up(*flags)
+    home, pipeline.home = pipeline.home, old_home
+
+    assert_fails(pipeline.catch_up(*flags, check=False), "--reload '*'")
+    pipeline.home = home
+    pipeline.target.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    shutil.copy(tmp_path / "old.db", pipeline.target.path)
+    assert_fails(pipeline.catch_up(*flags, check=False), "purged", "--reload '*'")
+
+    pipeline.catch_up("--reload", "*")
     pipeline.assert_equal()
 
 
