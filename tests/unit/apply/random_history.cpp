@@ -33,6 +33,7 @@ std::string random_value(Dice& dice, std::string_view column) {
 
 std::string random_row(Dice& dice) {
   std::vector<std::string> values;
+  values.reserve(kWidth);
   for (const char* column : kColumns) values.push_back(random_value(dice, column));
   return fmt::to_string(fmt::join(values, ", "));
 }
@@ -63,6 +64,7 @@ RandomTable random_table(Dice& dice, size_t number) {
   columns += ", note TEXT, local TEXT DEFAULT 'new'";
 
   std::vector<const char*> key_names;
+  key_names.reserve(table.schema.key.size());
   for (const ColumnIndex index : table.schema.key) key_names.push_back(kColumns[index]);
   const std::string key =
       key_names.empty() ? "" : fmt::format(", PRIMARY KEY ({})", fmt::join(key_names, ", "));

@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 #include <stdexcept>
+#include <utility>
 
 #include "base/error.h"
 #include "base/file_system.h"
@@ -74,6 +75,7 @@ class FakeFileSystem final : public FileSystem {
 
   std::vector<std::string> list(const std::string& directory) override {
     std::vector<std::string> names;
+    names.reserve(names_.size());
     for (const auto& [path, node] : names_) names.push_back(path.substr(directory.size() + 1));
     return names;
   }
@@ -176,7 +178,7 @@ class FakeFileSystem final : public FileSystem {
     return std::make_shared<Node>(Node{bytes, bytes, std::string(bytes.size(), 0)});
   }
 
-  bool fails() { return successes_left_ >= 0 && successes_left_-- == 0; }
+  bool fails() { return std::exchange(successes_left_, std::max(successes_left_ - 1, -1)) == 0; }
 
   std::map<std::string, std::shared_ptr<Node>> names_;
   std::map<std::string, std::shared_ptr<Node>> durable_names_;

@@ -49,10 +49,10 @@ class Script {
   }
   Script& transaction(int number) { return begin(number).row().commit(number); }
 
-  Chunk take(std::shared_ptr<const SchemaSet> schemas = nullptr) {
+  Chunk take(const std::shared_ptr<const SchemaSet>& schemas = nullptr) {
     static const auto notes = one_table("notes");
     Chunk chunk = builder_.take();
-    chunk.schemas = schemas ? std::move(schemas) : notes;
+    chunk.schemas = schemas ? schemas : notes;
     return chunk;
   }
 

@@ -176,6 +176,7 @@ TEST(TrailOnDisk, WakesManyReadersThatEachSeeEveryTransaction) {
   const std::string expected = transactions(1, kLast);
   std::vector<std::string> seen(4);
   std::vector<std::jthread> readers;
+  readers.reserve(seen.size());
   for (std::string& records : seen) {
     readers.emplace_back([&](const std::stop_token& stop) {
       const auto reader = trail.open_reader();
