@@ -157,6 +157,7 @@ class PostgresScanner final : public Scanner {
   void start_copy(const TableSchema& table, const TablePart& part, bool binary) {
     const auto range = nlohmann::json::parse(part).get<PageRange>();
     std::vector<std::string> names;
+    names.reserve(table.columns.size());
     for (const Column& column : table.columns) names.push_back(quote(column.name));
     const std::string select =
         fmt::format("SELECT {} FROM ONLY {}", fmt::join(names, ", "), range.quoted_name);
