@@ -22,6 +22,10 @@ struct InspectorTraits {
   bool loosely_typed = false;
 };
 
+/// Starts what a loosely typed engine reads for a value that cannot stand for the type asked for,
+/// such as a blob for text. Its SQL literal follows. No text can start so, as this is not UTF-8.
+inline constexpr std::string_view kMistyped = "\xff\xfe(of another type) ";
+
 struct ListedTable {
   TableName name;
   TableId id = 0;  ///< As Catalog has it; 0 in an engine without such numbers.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,22 +27,30 @@ struct Tolerance {
 /// As parse_tolerance reads it.
 [[nodiscard]] std::string to_string(const Tolerance& tolerance);
 
+struct Zone;
+
 /// Brings one side's values of a column to the form in which the two sides are compared. Plain
-/// data, so that it can be sent to whoever reads that side.
+/// data but for `zone`, which travels by name, so that it can be sent to whoever reads that side.
 struct Format {
   enum class Kind : uint8_t {
     exact,
     boolean,
     number,
+    real,  ///< A number, where every spelling of one 64-bit float counts as the same.
+    date,
     time,
     timestamp,
     instant,
     uuid,
     json,
+    number_or_time,  ///< Whichever the value is.
   };
 
   Kind kind = Kind::exact;
   Tolerance tolerance;  ///< `time_zone` is set only on the side whose timestamps have no zone.
+  std::shared_ptr<const Zone> zone;  ///< The column's time zone, on both sides.
+  bool signed_zero = false;          ///< -0 differs from 0.
+  bool loosely_typed = false;
 
   /// Whether normalize() returns every value as it is.
   [[nodiscard]] bool is_identity() const { return kind == Kind::exact && tolerance == Tolerance(); }
@@ -71,7 +80,8 @@ struct FormatPair {
 /// that is not of the format's kind.
 [[nodiscard]] Value normalize(const Format& format, Value value, std::string& scratch);
 
-/// The source's exact value as the target must store it: itself, but for a change of time zone.
+/// The source's exact value as the target must store it: itself, but for a change of time zone or
+/// to the canonical spelling. Throws for a mistyped value that a strict target cannot hold.
 [[nodiscard]] Value for_target(const FormatPair& formats, Value value, std::string& scratch);
 
 }  // namespace strait
