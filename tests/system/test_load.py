@@ -154,9 +154,17 @@ def test_a_table_that_changes_under_the_snapshot_is_copied_from_a_new_one(sqlite
     strait = paused_at("after_create:2", pipeline)
 
     pipeline.source.execute(change)
+    strait.resume()
 
-    assert "after the snapshot was taken" in finish(strait).stderr
-    assert strait.stderr.count("loaded public.large") == 1
+    printed = strait.wait(check=False).stderr
+    assert "after the snapshot was taken" in printed
+    assert printed.count("loaded public.large") == 1
+    pipeline.assert_equal()
+    if strait.returncode != 0:
+        # Capture saw the ALTER in the catalog only after the new snapshot, and cannot date it.
+        assert change.startswith("ALTER"), strait
+        assert "no longer follows the source" in printed
+        pipeline.catch_up("--reload", "t")
     pipeline.assert_equal()
 
 
