@@ -179,13 +179,20 @@ Result Connection::finish(std::string_view action) {
 
 Result Connection::query(std::string_view action, const std::string& sql,
                          const Parameters& parameters) {
+  if (!parameters.empty()) return query_one(action, sql, parameters);
+  throw_if_stopped(stop_);
+  require_sent(action, PQsendQuery(raw(), sql.c_str()));
+  flush(action);
+  return finish(action);
+}
+
+Result Connection::query_one(std::string_view action, const std::string& sql,
+                             const Parameters& parameters) {
   throw_if_stopped(stop_);
   std::vector<const char*> values(parameters.size());
   std::ranges::transform(parameters, values.begin(), &std::string::c_str);
-  require_sent(action, parameters.empty()
-                           ? PQsendQuery(raw(), sql.c_str())
-                           : PQsendQueryParams(raw(), sql.c_str(), static_cast<int>(values.size()),
-                                               nullptr, values.data(), nullptr, nullptr, 0));
+  require_sent(action, PQsendQueryParams(raw(), sql.c_str(), static_cast<int>(values.size()),
+                                         nullptr, values.data(), nullptr, nullptr, 0));
   flush(action);
   return finish(action);
 }

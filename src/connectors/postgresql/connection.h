@@ -32,6 +32,10 @@ class Connection {
   /// For COPY it returns when the transfer starts.
   Result query(std::string_view action, const std::string& sql, const Parameters& parameters = {});
 
+  /// As query, but the server refuses more than one statement. For SQL that a user wrote part of.
+  Result query_one(std::string_view action, const std::string& sql,
+                   const Parameters& parameters = {});
+
   /// The next message of a COPY from the server, valid until the next call; nullopt after the last.
   [[nodiscard]] std::optional<std::string_view> read_copy(std::string_view action);
 

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <libpq-fe.h>
 
+#include "connectors/postgresql/inspect/inspector.h"
 #include "connectors/postgresql/source/source.h"
 #include "connectors/postgresql/target/target.h"
 
@@ -30,7 +31,8 @@ std::string normalize(const DatabaseUrl& url) {
 }  // namespace
 
 Connector connector() {
-  return {{"postgresql", "postgres"}, kExample, normalize, open_source, open_target};
+  return {
+      {"postgresql", "postgres"}, kExample, normalize, open_source, open_target, open_inspector};
 }
 
 }  // namespace strait::postgresql

@@ -69,9 +69,7 @@ class Checker {
   }
 
   [[nodiscard]] std::string grant_replica_role() const {
-    return connection_.server_version() >= kFirstServerWithParameterGrants
-               ? fmt::format("GRANT SET ON PARAMETER session_replication_role TO {}", role_)
-               : fmt::format("ALTER ROLE {} SET session_replication_role = replica", role_);
+    return grant_of_replica_role(connection_, role_);
   }
 
   void check_server() {
@@ -205,6 +203,12 @@ bool may_take_replica_role(Connection& connection) try {
 } catch (const ServerError& error) {
   if (error.sqlstate() != "42501") throw;
   return false;
+}
+
+std::string grant_of_replica_role(const Connection& connection, const std::string& role) {
+  return connection.server_version() >= kFirstServerWithParameterGrants
+             ? fmt::format("GRANT SET ON PARAMETER session_replication_role TO {}", role)
+             : fmt::format("ALTER ROLE {} SET session_replication_role = replica", role);
 }
 
 std::vector<Finding> check_target(Connection& connection, std::span<const TablePlan> plans,
