@@ -74,9 +74,12 @@ FROM (SELECT DISTINCT unnest(lists) list FROM (
           WHEN chr(get_byte(data, 0)) IN ('I', 'U', 'D') THEN substr(data, 2, 4) END) lists
         FROM pg_logical_slot_peek_binary_changes($1, NULL, NULL, 'proto_version', '1',
                                                  'publication_names', $2)
-        GROUP BY xid HAVING max(lsn) > $3::pg_lsn) unapplied) distinct_lists,
+        GROUP BY xid::text HAVING max(lsn) > $3::pg_lsn) unapplied) distinct_lists,
   generate_series(1, length(list), 4) place,
   LATERAL (SELECT ('x' || encode(substr(list, place, 4), 'hex'))::bit(32)::bigint::oid) t (id))";
+
+constexpr const char* kSlotHasAllSince = R"(
+SELECT FROM pg_replication_slots WHERE slot_name = $1 AND confirmed_flush_lsn <= $2::pg_lsn)";
 
 std::string slot_of(const Feed& feed) {
   return feed.kind == Feed::Kind::strait ? object_name({.pipeline = feed.name}) : feed.slot;
@@ -189,6 +192,10 @@ std::optional<std::vector<TableId>> peek_backlog(Connection& source, const Feed&
          source.query("read the log", kTablesInBacklog,
                       {slot, fmt::format("{}", fmt::join(publications, ",")), applied})) {
       tables.push_back(row.oid(0));
+    }
+    // A pipeline's slot forgets a change as soon as the trail has it, applied or not.
+    if (!native && source.query(kReadFeeds, kSlotHasAllSince, {slot, applied}).empty()) {
+      return std::nullopt;
     }
     return tables;
   } catch (const ServerError&) {

@@ -14,7 +14,7 @@ SELECT CASE WHEN pg_is_in_recovery() THEN greatest(pg_last_wal_replay_lsn(), pg_
             ELSE pg_current_wal_insert_lsn() END,
   current_setting('wal_block_size'), pg_size_bytes(current_setting('wal_segment_size')),
   pg_snapshot_xmax(s), (SELECT json_agg(x::text) FROM pg_snapshot_xip(s) x),
-  pg_is_in_recovery() AND pg_snapshot_xmin(s) <> pg_snapshot_xmax(s)
+  CASE WHEN pg_is_in_recovery() THEN pg_snapshot_xmin(s) ELSE pg_snapshot_xmax(s) END
 FROM pg_current_snapshot() s)";
 
 /// When a record ends with its page, the next insert is behind the next page's header. No reader
@@ -27,6 +27,9 @@ Lsn end_of_last_record(Lsn insert, uint64_t page_size, uint64_t segment_size) {
   return in_header ? insert - insert % page_size : insert;
 }
 
+/// The log has the low 32 bits of a transaction's id, which compare on a circle.
+bool precedes(uint32_t id, uint32_t other) { return static_cast<int32_t>(id - other) < 0; }
+
 }  // namespace
 
 ReadPoint current_read_point(Connection& connection) {
@@ -35,19 +38,20 @@ ReadPoint current_read_point(Connection& connection) {
   ReadPoint point{
       to_position(end_of_last_record(parse_lsn(row.text(0)), static_cast<uint64_t>(row.integer(1)),
                                      static_cast<uint64_t>(row.integer(2))))};
-  // A standby does not list the transactions that are in progress.
-  if (row.flag(5)) return point;
-
-  // The log has the low 32 bits of an id, which compare on a circle.
   std::vector<uint32_t> running;
   for (const std::string& id : row.strings(4)) {
     running.push_back(static_cast<uint32_t>(std::stoull(id)));
   }
   std::ranges::sort(running);
   point.saw = [first_unseen = static_cast<uint32_t>(row.integer(3)),
+               first_unknown = static_cast<uint32_t>(row.integer(5)),
                running = std::move(running)](uint64_t transaction_id) {
     const auto id = static_cast<uint32_t>(transaction_id);
-    return static_cast<int32_t>(id - first_unseen) < 0 && !std::ranges::binary_search(running, id);
+    if (!precedes(id, first_unseen)) return false;
+    if (precedes(id, first_unknown)) return !std::ranges::binary_search(running, id);
+    throw Error("cannot tell which transactions a read of the source saw",
+                "the source is a standby, which does not list those in progress",
+                "give the primary as the source, or leave out --home");
   };
   return point;
 }
