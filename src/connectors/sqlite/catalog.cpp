@@ -119,7 +119,7 @@ std::optional<StoredTable> read_table(Database& database, const TableName& name)
                     .indexes = read_indexes(database, name.name)};
   std::vector<TargetColumn>& columns = table.description.columns;
   const bool key_has_index = std::ranges::any_of(table.indexes, &StoredIndex::primary);
-  std::vector<std::string> collations;
+  std::vector<std::string>& collations = table.collations;
   Statement column(database, R"(SELECT name, type, "notnull", dflt_value IS NOT NULL, hidden, pk
                                 FROM pragma_table_xinfo(?1) ORDER BY cid)");
   for (column.bind_text(1, name.name); column.next();) {

@@ -35,8 +35,9 @@ struct StoredIndex {
 /// A table, with what a writer must know beyond the engine-neutral description.
 struct StoredTable {
   TargetTable description;
-  std::vector<Affinity> affinities;  ///< For each column.
-  std::vector<StoredIndex> indexes;  ///< With the rowid alias, when there is one.
+  std::vector<Affinity> affinities;     ///< For each column.
+  std::vector<std::string> collations;  ///< For each column, in lower case.
+  std::vector<StoredIndex> indexes;     ///< With the rowid alias, when there is one.
 
   /// The INTEGER PRIMARY KEY, for which SQLite makes up a number when given NULL.
   std::optional<size_t> rowid_alias;

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "connectors/sqlite/inspector.h"
 #include "connectors/sqlite/target.h"
 
 namespace strait::sqlite {
@@ -51,6 +52,10 @@ Connector connector() {
           },
       .open_target = [](const DatabaseUrl& url,
                         std::stop_token stop) { return open_target(absolute_path(url), stop); },
+      .open_inspector =
+          [](const DatabaseUrl& url, std::stop_token stop) {
+            return open_inspector(absolute_path(url), std::move(stop));
+          },
   };
 }
 

@@ -14,6 +14,7 @@ namespace strait::sqlite {
 namespace {
 
 constexpr Duration kLockRetryInterval = std::chrono::milliseconds(2);
+constexpr Duration kTurn = std::chrono::seconds(1);
 constexpr int kStepsBetweenStopChecks = 10'000;
 
 void is_negative_zero(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
@@ -62,9 +63,10 @@ std::string quote(std::string_view name) {
 void Database::Close::operator()(sqlite3* handle) const { sqlite3_close_v2(handle); }
 
 Database::Database(std::string path, IfMissing if_missing, std::stop_token stop,
-                   Duration lock_timeout)
+                   Duration lock_timeout, Access access)
     : path_(std::move(path)), stop_(std::move(stop)), lock_timeout_(lock_timeout) {
-  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+  const int flags = (access == Access::read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE) |
+                    SQLITE_OPEN_NOMUTEX |
                     (if_missing == IfMissing::create ? SQLITE_OPEN_CREATE : 0);
   sqlite3* opened = nullptr;
   const auto check = [this](int code) {
@@ -137,11 +139,24 @@ void Database::execute(const std::string& sql, std::string_view action) {
 void Database::begin() {
   throw_if_stopped(stop_);
   ensure(!in_transaction(), "a transaction ends before the next begins");
+  let_others_write();
   execute("BEGIN IMMEDIATE", "begin a transaction");
+}
+
+// SQLite has no queue for its write lock: waiters poll, and would never hit the moment between
+// back-to-back transactions. So a connection that has hardly let go of it for a while pauses.
+void Database::let_others_write() {
+  const Time now = std::chrono::steady_clock::now();
+  unlocked_in_turn_ += now - lock_released_;
+  if (now - turn_start_ < kTurn) return;
+  if (unlocked_in_turn_ < kTurn / 20) std::this_thread::sleep_for(3 * kLockRetryInterval);
+  turn_start_ = now;
+  unlocked_in_turn_ = {};
 }
 
 void Database::commit(Durability durability) {
   execute("COMMIT", "commit");
+  lock_released_ = std::chrono::steady_clock::now();
   if (durability == Durability::durable) sync_log();
 }
 

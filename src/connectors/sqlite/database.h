@@ -24,9 +24,10 @@ inline constexpr std::string_view kIsNegativeZero = "strait_is_negative_zero";
 class Database {
  public:
   enum class IfMissing { fail, create };
+  enum class Access { read_write, read_only };
 
   Database(std::string path, IfMissing if_missing, std::stop_token stop,
-           Duration lock_timeout = std::chrono::seconds(5));
+           Duration lock_timeout = std::chrono::seconds(5), Access access = Access::read_write);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
 
@@ -61,12 +62,18 @@ class Database {
   };
 
   bool wait_for_lock(int attempts);
+  void let_others_write();
   void sync_log();
 
   std::string path_;
   std::stop_token stop_;
   Duration lock_timeout_;
   std::unique_ptr<sqlite3, Close> handle_;
+
+  using Time = std::chrono::steady_clock::time_point;
+  Time turn_start_;
+  Time lock_released_;
+  Time::duration unlocked_in_turn_{};
 };
 
 /// A transaction that is rolled back unless committed.
@@ -103,6 +110,8 @@ class Statement {
 
   [[nodiscard]] int64_t integer(int column) const;
   [[nodiscard]] std::string text(int column) const;
+
+  [[nodiscard]] sqlite3_stmt* handle() const { return handle_.get(); }
 
  private:
   struct Finalize {
