@@ -64,6 +64,11 @@ void progress(std::string_view line) {
   to.print("", line, "\n");
 }
 
+void clear_progress() {
+  const std::lock_guard lock(outputs().mutex);
+  outputs().print("", "", "");
+}
+
 void attach_file(const std::string& path) {
   auto file = std::make_unique<spdlog::logger>(
       "strait",

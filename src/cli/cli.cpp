@@ -1,16 +1,12 @@
 #include "cli/cli.h"
 
-#include <unistd.h>
-
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <iostream>
 #include <thread>
 
 #include "base/log.h"
 #include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/compare_commands.h"
 #include "cli/logdump.h"
 #include "cli/reports.h"
 #include "cli/signals.h"
@@ -21,17 +17,6 @@
 
 namespace strait {
 namespace {
-
-constexpr int kFailure = 1;
-constexpr int kUsageError = 2;
-
-constexpr const char* kUrlHelp = R"(Databases are URLs:
-  postgresql://user@host:5432/db   a source or a target; the password may also come from
-                                   PGPASSWORD or ~/.pgpass
-  sqlite:app.db                    a target
-
-Example:
-  strait replicate postgresql://app@db1/shop sqlite:shop.db)";
 
 class CommandLine {
  public:
@@ -44,6 +29,7 @@ class CommandLine {
     add_status();
     add_remove();
     add_logdump();
+    compare_commands_.add_to(commands_);
   }
 
   int run(const Arguments& arguments) {
@@ -55,31 +41,10 @@ class CommandLine {
       log::error(arguments.redact(error.what()) + "\n  remedy: run it with --help for the usage");
       return kUsageError;
     }
-    return action_();
+    return commands_.run();
   }
 
  private:
-  using Globs = std::vector<std::string>;
-
-  CLI::App& add_command(const char* name, const char* summary, std::function<int()> action) {
-    return *app_.add_subcommand(name, summary)
-                ->footer("")
-                ->callback([this, action = std::move(action)] { action_ = action; });
-  }
-
-  void add_home(CLI::App& command) {
-    command.add_option("--home", home_, "The folder that holds the pipeline")
-        ->envname("STRAIT_HOME")
-        ->type_name("DIR")
-        ->check([](const std::string& path) { return path.empty() ? "it is empty" : ""; })
-        ->capture_default_str();
-  }
-
-  static void add_list(CLI::App& command, const char* name, Globs& list, const char* help,
-                       const char* type = "GLOB,...") {
-    command.add_option(name, list, help)->delimiter(',')->allow_extra_args(false)->type_name(type);
-  }
-
   template <typename Size>
   static void add_size(CLI::App& command, const char* name, Size& size, const char* shown_default,
                        const char* help) {
@@ -105,7 +70,7 @@ class CommandLine {
   void add_json(CLI::App& command) { command.add_flag("--json", json_, "Print JSON"); }
 
   void add_replicate() {
-    CLI::App& command = add_command(
+    CLI::App& command = commands_.add(
         "replicate", "Copy the source's tables to the target, then follow their changes",
         [this] { return run_replicate(); });
     command.footer(std::string("Run it again to resume. The home remembers --tables and --exclude; "
@@ -113,7 +78,7 @@ class CommandLine {
                    kUrlHelp);
     command.add_option("source", source_, "The database to read")->required()->type_name("URL");
     command.add_option("target", target_, "The database to write")->required()->type_name("URL");
-    add_home(command);
+    add_home(command, home_);
     add_choice_of_tables(command);
     add_list(command, "--reload", options_.reload,
              "Empty these on the target and copy them afresh");
@@ -135,8 +100,8 @@ class CommandLine {
 
   void add_check() {
     CLI::App& command =
-        add_command("check", "List what replication needs and lacks, changing nothing",
-                    [this] { return run_check(); });
+        commands_.add("check", "List what replication needs and lacks, changing nothing",
+                      [this] { return run_check(); });
     command.footer(std::string("Exits 1 when a requirement is not met.\n\n") + kUrlHelp);
     command.add_option("source", source_, "The database to read")->required()->type_name("URL");
     command.add_option("target", target_, "The database to write")->type_name("URL");
@@ -145,26 +110,26 @@ class CommandLine {
   }
 
   void add_status() {
-    CLI::App& command = add_command(
+    CLI::App& command = commands_.add(
         "status", "Show lag, rates, positions, the log kept on the source, and the last error",
         [this] {
           print_status(status(registry_, home(), {}), json_);
           return 0;
         });
-    add_home(command);
+    add_home(command, home_);
     add_json(command);
   }
 
   void add_remove() {
     CLI::App& command =
-        add_command("remove", "Undo the pipeline on both databases; the copied tables stay",
-                    [this] { return run_remove(); });
-    add_home(command);
+        commands_.add("remove", "Undo the pipeline on both databases; the copied tables stay",
+                      [this] { return run_remove(); });
+    add_home(command, home_);
     command.add_flag("--yes", confirmed_, "Do not ask first");
   }
 
   void add_logdump() {
-    CLI::App& command = add_command("logdump", "List, filter, count or verify a trail", [this] {
+    CLI::App& command = commands_.add("logdump", "List, filter, count or verify a trail", [this] {
       if (dump_.trail.empty()) dump_.trail = home().trail_path();
       dump_.json = json_;
       return logdump(dump_);
@@ -173,7 +138,7 @@ class CommandLine {
         .add_option("trail", dump_.trail,
                     "A trail, such as dirdat/aa, or one of its files (default: the home's)")
         ->type_name("PATH");
-    add_home(command);
+    add_home(command, home_);
     add_list(command, "--tables", dump_.tables, "Only records of these tables");
     add_list(command, "--kinds", dump_.kinds, "Only these kinds, such as insert,delete",
              "KIND,...");
@@ -200,12 +165,6 @@ class CommandLine {
     return existing_rows_ == "keep" ? ExistingRows::keep : ExistingRows::refuse;
   }
 
-  static Globs tidy(Globs globs) {
-    for (std::string& glob : globs) CLI::detail::trim(glob);
-    std::erase(globs, "");
-    return globs;
-  }
-
   int run_replicate() {
     const CLI::App& command = *app_.get_subcommand("replicate");
     options_.source = registry_.resolve(source_);
@@ -214,7 +173,7 @@ class CommandLine {
     if (command.count("--exclude") > 0) options_.exclude = tidy(exclude_);
     options_.reload = tidy(options_.reload);
     options_.existing_rows = existing_rows();
-    const std::stop_token stop = stop_on_signals();
+    const std::stop_token stop = stop_on_signals(kFailure);
     replicate(registry_, home(), options_, stop);
     // A script that waits for the target to catch up must not take an interruption for that.
     return options_.until_caught_up && stop.stop_requested() ? kFailure : 0;
@@ -231,21 +190,18 @@ class CommandLine {
 
   int run_remove() {
     const PipelineSettings settings = require_settings(home());
-    if (!confirmed_ && isatty(STDIN_FILENO) != 0) {
-      std::cerr << "Remove the pipeline from " << settings.source.text << " to "
-                << settings.target.text << "?\nReplicating again will need a new load. [y/N] ";
-      std::string answer;
-      std::getline(std::cin, answer);
-      confirmed_ = answer.starts_with('y') || answer.starts_with('Y');
-    }
+    confirmed_ =
+        confirmed_ || ask("Remove the pipeline from " + settings.source.text + " to " +
+                          settings.target.text + "?\nReplicating again will need a new load.");
     if (!confirmed_) throw Error("nothing was removed", "it was not confirmed", "add --yes");
     remove(registry_, home(), {});
     return 0;
   }
 
-  CLI::App app_{"Strait: log-based database replication", "strait"};
+  CLI::App app_{"Strait: log-based database replication that proves its copies right", "strait"};
   const Registry registry_{{postgresql::connector(), sqlite::connector()}};
-  std::function<int()> action_;
+  Commands commands_{app_};
+  CompareCommands compare_commands_{registry_};
 
   std::string home_ = "strait-home";
   std::string source_;

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/units.h"
 #include "manager/json_file.h"
-#include "manager/units.h"
 
 namespace strait {
 namespace {

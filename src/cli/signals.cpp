@@ -9,7 +9,7 @@
 
 namespace strait {
 
-std::stop_token stop_on_signals() {
+std::stop_token stop_on_signals(int exit_code) {
   // A closed pipe or a file size limit then fails the call that meets it, with a clear error.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -21,14 +21,14 @@ std::stop_token stop_on_signals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
   const std::stop_source source;
-  std::thread([signals, source]() mutable {
+  std::thread([signals, source, exit_code]() mutable {
     int received = 0;
     sigwait(&signals, &received);
     source.request_stop();
     const timespec grace{10, 0};
     sigtimedwait(&signals, nullptr, &grace);
     log::warn("stopping at once; nothing is lost, and the same command resumes");
-    _exit(1);
+    _exit(exit_code);
   }).detach();
   return source.get_token();
 }

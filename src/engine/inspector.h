@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -194,17 +195,21 @@ class Inspector {
   /// Whether hashing these rows in the database is faster than fetching them, as over a slow link.
   [[nodiscard]] virtual bool prefers_digests(const Selection& /*rows*/) { return false; }
 
-  /// Deals the rows into `buckets` by a hash of their key, and gives for each a count and a sum of
-  /// strong hashes of its rows.
+  /// Deals the rows into `buckets` by a hash of their key, and gives for each the number of its
+  /// rows in decimal, then after a space a sum of strong hashes of them.
   [[nodiscard]] virtual std::vector<std::string> digests(const Selection& /*rows*/,
                                                          const KeyRange& /*range*/,
                                                          size_t /*buckets*/) {
     return {};
   }
 
-  // Replication. The first is asked of the target, and the others of the source.
+  // Replication. The first two are asked of the target, and the others of the source.
 
   [[nodiscard]] virtual std::vector<Feed> feeds() = 0;
+
+  /// What a Strait pipeline stored with Target::save_table_state; none if it is not a feed.
+  [[nodiscard]] virtual std::map<TableId, std::string> table_states(
+      const std::string& pipeline) = 0;
 
   /// Nullopt when this database is not the feed's source.
   [[nodiscard]] virtual std::optional<FeedSource> find_feed(const Feed& /*feed*/) { return {}; }

@@ -1,8 +1,9 @@
 #include <fmt/core.h>
 
 #include "base/log.h"
+#include "base/units.h"
 #include "manager/pipeline.h"
-#include "manager/units.h"
+#include "verify/options.h"
 
 namespace strait {
 namespace {
@@ -13,6 +14,10 @@ using namespace std::chrono_literals;
 void wait_for_room(Pipeline& pipeline, uint64_t last_file, const std::stop_token& stop) {
   const FileTrail trail = pipeline.home.trail();
   const auto is_full = [&] {
+    if (trail.disk_size() <= pipeline.options.max_trail_size) return false;
+    // Replication comes first; the next delta compare then reads every row.
+    trail.forget_readers(kDeltaReaderPrefix);
+    trail.purge();
     return trail.disk_size() > pipeline.options.max_trail_size &&
            trail.checkpoint(kTrailReader).value_or(TrailPosition()).sequence < last_file;
   };

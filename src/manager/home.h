@@ -24,6 +24,7 @@ class Home {
   [[nodiscard]] std::string ledger_path() const { return path_ + "/dirchk/source.json"; }
   [[nodiscard]] std::string status_path() const { return path_ + "/dirrpt/status.json"; }
   [[nodiscard]] std::string scratch_path() const { return path_ + "/dirtmp"; }
+  [[nodiscard]] std::string results_path() const { return path_ + "/dirver"; }
   [[nodiscard]] std::string log_path() const { return path_ + "/ggserr.log"; }
   [[nodiscard]] std::string trail_path() const { return path_ + "/dirdat/aa"; }
   [[nodiscard]] FileTrail trail() const { return {*files_, trail_path()}; }

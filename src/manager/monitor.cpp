@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/log.h"
-#include "manager/units.h"
+#include "base/units.h"
 
 namespace strait {
 namespace {

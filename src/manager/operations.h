@@ -9,6 +9,7 @@
 #include "manager/home.h"
 #include "manager/status.h"
 #include "manager/table_choice.h"
+#include "verify/options.h"
 
 /// What a front end may ask of a home. Each throws Error, or Stopped when `stop` fires.
 namespace strait {
@@ -47,6 +48,12 @@ struct CheckReport {
 /// When no process runs the pipeline, asks the source how much log it keeps.
 [[nodiscard]] Status status(const Registry& registry, const Home& home,
                             const std::stop_token& stop);
+
+/// What compare and repair work on. With `through_pipeline`, the home's pipeline supplies the
+/// tables, their names on the target and the trail. Results go to the home unless `results` is set.
+[[nodiscard]] CompareContext compare_context(const Registry& registry, const Home& home,
+                                             bool through_pipeline, DatabaseUrl source,
+                                             DatabaseUrl target, const std::string& results);
 
 /// Undoes the pipeline on both databases and in the home. Replicated rows stay.
 void remove(const Registry& registry, const Home& home, const std::stop_token& stop);

@@ -3,8 +3,8 @@
 #include "base/log.h"
 #include "base/random_id.h"
 #include "base/task_group.h"
+#include "base/units.h"
 #include "manager/pipeline.h"
-#include "manager/units.h"
 
 namespace strait {
 namespace {
@@ -19,11 +19,6 @@ std::string address(const DatabaseUrl& url) {
   const size_t at = text.find('@', authority);
   if (at < text.find('/', authority)) text.erase(authority, at + 1 - authority);
   return text;
-}
-
-DatabaseUrl with_stored_password(DatabaseUrl given, const DatabaseUrl& stored) {
-  if (!given.password && given.text == stored.text) given.password = stored.password;
-  return given;
 }
 
 PipelineSettings settings_for(const Home& home, const ReplicateOptions& options,

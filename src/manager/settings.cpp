@@ -54,6 +54,11 @@ void save_settings(const Home& home, const PipelineSettings& settings) {
                    {"exclude", settings.filter.exclude}});
 }
 
+DatabaseUrl with_stored_password(DatabaseUrl given, const DatabaseUrl& stored) {
+  if (!given.password && given.text == stored.text) given.password = stored.password;
+  return given;
+}
+
 SourceContext source_context(const Home& home, const PipelineSettings& settings, Ledger& ledger) {
   return {settings.id, &ledger, &home.files(), home.scratch_path()};
 }

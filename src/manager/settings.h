@@ -26,6 +26,9 @@ struct PipelineSettings {
 /// Passwords go to a file of their own.
 void save_settings(const Home& home, const PipelineSettings& settings);
 
+/// `given`, with the password of `stored` if it has none and is otherwise the same.
+[[nodiscard]] DatabaseUrl with_stored_password(DatabaseUrl given, const DatabaseUrl& stored);
+
 [[nodiscard]] SourceContext source_context(const Home& home, const PipelineSettings& settings,
                                            Ledger& ledger);
 

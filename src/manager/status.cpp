@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "capture/extract.h"
 #include "manager/json_file.h"
-#include "manager/units.h"
 
 namespace strait {
 

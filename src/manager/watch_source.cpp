@@ -3,8 +3,8 @@
 #include <set>
 
 #include "base/log.h"
+#include "base/units.h"
 #include "manager/pipeline.h"
-#include "manager/units.h"
 
 namespace strait {
 namespace {

@@ -151,6 +151,16 @@ const Record* RecordReader::next() {
   return &record_;
 }
 
+void append_value(std::string& image, Value value) {
+  const uint64_t tag = value_tag(value);
+  if (tag < 0x80) {
+    image.push_back(static_cast<char>(tag));
+  } else {
+    append_varint(image, tag);
+  }
+  image.append(value.bytes());
+}
+
 void decode_row(std::string_view image, std::span<Value> row) {
   ByteReader bytes(image);
   for (Value& value : row) {

@@ -129,6 +129,9 @@ class RecordReader {
   Record record_;
 };
 
+/// Appends one value of a row's image, in which no two different rows look alike.
+void append_value(std::string& image, Value value);
+
 /// Fills `row`, which has one value for each column. Throws MalformedBytes when the counts differ.
 void decode_row(std::string_view image, std::span<Value> row);
 

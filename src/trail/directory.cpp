@@ -164,6 +164,14 @@ std::vector<TrailPosition> Directory::checkpoints() const {
   return positions;
 }
 
+void Directory::remove_checkpoints(const std::string& reader_prefix) const {
+  for (const std::string& suffix : suffixes()) {
+    if (is_checkpoint(suffix) && suffix.starts_with('.' + reader_prefix)) {
+      files_->remove(path_ + suffix);
+    }
+  }
+}
+
 void Directory::remove_file(uint64_t sequence) const {
   files_->remove(file_path(sequence));
   sync();

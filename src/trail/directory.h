@@ -47,6 +47,7 @@ class Directory {
   void save_checkpoint(const std::string& reader, TrailPosition position) const;
   [[nodiscard]] std::optional<TrailPosition> checkpoint(const std::string& reader) const;
   [[nodiscard]] std::vector<TrailPosition> checkpoints() const;
+  void remove_checkpoints(const std::string& reader_prefix) const;
 
   /// Durable on return, so that a crash among several removals cannot leave a gap.
   void remove_file(uint64_t sequence) const;

@@ -33,6 +33,9 @@ class FileTrail {
 
   [[nodiscard]] std::optional<TrailPosition> checkpoint(const std::string& reader) const;
 
+  /// Stops keeping files for the readers whose names start so.
+  void forget_readers(const std::string& prefix) const { directory_.remove_checkpoints(prefix); }
+
   /// Removes the files that every reader with a checkpoint has passed; none when there is no such
   /// reader, and never one that the writer needs to recover. Returns how many.
   size_t purge() const;

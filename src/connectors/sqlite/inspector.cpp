@@ -11,6 +11,7 @@
 #include "base/wait.h"
 
 #include "connectors/sqlite/selected_rows.h"
+#include "connectors/sqlite/state.h"
 #include "engine/target.h"
 
 namespace strait::sqlite {
@@ -96,6 +97,11 @@ class SqliteInspector final : public Inspector {
                        .trail_offset = static_cast<uint64_t>(row.integer(5))});
     }
     return feeds;
+  }
+
+  std::map<TableId, std::string> table_states(const std::string& pipeline) override {
+    if (!PipelineState::exists(*database_, pipeline)) return {};
+    return PipelineState(*database_, {pipeline}).read_tables();
   }
 
   std::string render(const Selection& rows, const RowFix& fix) override {

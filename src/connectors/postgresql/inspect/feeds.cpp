@@ -126,6 +126,17 @@ std::vector<Feed> read_pipelines(Connection& target) {
   return feeds;
 }
 
+std::map<TableId, std::string> read_table_states(Connection& target, const std::string& pipeline) {
+  std::map<TableId, std::string> states;
+  if (read_pipelines(target).empty()) return states;
+  for (const auto& row :
+       target.query(kReadFeeds, "SELECT table_id, state FROM _strait.tables WHERE pipeline = $1",
+                    {pipeline})) {
+    states.emplace(static_cast<TableId>(row.integer(0)), row.text(1));
+  }
+  return states;
+}
+
 std::vector<Feed> read_subscriptions(Connection& target) {
   std::vector<Feed> feeds;
   for (const auto& row : target.query(kReadFeeds, kSubscriptions)) {

@@ -8,6 +8,9 @@ namespace strait::postgresql {
 /// Their positions are rows, so they belong to the transaction's snapshot.
 [[nodiscard]] std::vector<Feed> read_pipelines(Connection& target);
 
+[[nodiscard]] std::map<TableId, std::string> read_table_states(Connection& target,
+                                                               const std::string& pipeline);
+
 /// Their positions are of now, so they hold only for snapshots taken afterwards.
 [[nodiscard]] std::vector<Feed> read_subscriptions(Connection& target);
 

@@ -121,6 +121,10 @@ class PostgresInspector final : public Inspector {
     return sums;
   }
 
+  std::map<TableId, std::string> table_states(const std::string& pipeline) override {
+    return read_table_states(connection_, pipeline);
+  }
+
   std::vector<Feed> feeds() override {
     std::vector<Feed> all = read_pipelines(connection_);
     const std::vector<Feed> native = subscriptions_before_snapshot_

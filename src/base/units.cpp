@@ -1,4 +1,4 @@
-#include "manager/units.h"
+#include "base/units.h"
 
 #include <fmt/format.h>
 

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <functional>
+#include <iostream>
+#include <string>
+#include <vector>
+
+/// What the commands' definitions share.
+namespace strait {
+
+inline constexpr int kFailure = 1;
+inline constexpr int kUsageError = 2;
+
+inline constexpr const char* kUrlHelp = R"(Databases are URLs:
+  postgresql://user@host:5432/db   a source or a target; the password may also come from
+                                   PGPASSWORD or ~/.pgpass
+  sqlite:app.db                    a target
+
+Example:
+  strait replicate postgresql://app@db1/shop sqlite:shop.db)";
+
+using Globs = std::vector<std::string>;
+
+/// Runs the chosen command once the whole line has been parsed.
+class Commands {
+ public:
+  explicit Commands(CLI::App& app) : app_(app) {}
+
+  CLI::App& add(const char* name, const char* summary, std::function<int()> action) {
+    return *app_.add_subcommand(name, summary)
+                ->footer("")
+                ->callback([this, action = std::move(action)] { chosen_ = action; });
+  }
+
+  int run() { return chosen_(); }
+
+ private:
+  CLI::App& app_;
+  std::function<int()> chosen_;
+};
+
+inline CLI::Option* add_home(CLI::App& command, std::string& home) {
+  return command.add_option("--home", home, "The folder that holds the pipeline")
+      ->envname("STRAIT_HOME")
+      ->type_name("DIR")
+      ->check([](const std::string& path) { return path.empty() ? "it is empty" : ""; })
+      ->capture_default_str();
+}
+
+inline void add_list(CLI::App& command, const char* name, Globs& list, const char* help,
+                     const char* type = "GLOB,...") {
+  command.add_option(name, list, help)->delimiter(',')->allow_extra_args(false)->type_name(type);
+}
+
+inline Globs tidy(Globs globs) {
+  for (std::string& glob : globs) CLI::detail::trim(glob);
+  std::erase(globs, "");
+  return globs;
+}
+
+/// False when there is no terminal to ask at.
+inline bool ask(const std::string& question) {
+  if (isatty(STDIN_FILENO) == 0) return false;
+  std::cerr << question << " [y/N] ";
+  std::string answer;
+  std::getline(std::cin, answer);
+  return answer.starts_with('y') || answer.starts_with('Y');
+}
+
+}  // namespace strait

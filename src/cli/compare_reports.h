@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdio>
+
+#include "verify/repair.h"
+
+/// The results of compare and repair, for people or as JSON.
+namespace strait {
+
+void print_comparison(std::FILE* out, const CompareReport& report, bool json);
+void print_repair(std::FILE* out, const RepairReport& report, bool dry_run, bool json);
+
+/// The JSON of a run that could not start or go on.
+void print_failure(const std::string& message);
+
+}  // namespace strait

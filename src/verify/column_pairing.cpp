@@ -1,0 +1,179 @@
+#include "verify/column_pairing.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace strait {
+namespace {
+
+using Names = std::vector<std::string>;
+
+class ColumnMatcher {
+ public:
+  ColumnMatcher(Pair& pair, const DescribedSide& source, const DescribedSide& target, Rules& rules,
+                const FedTable* fed)
+      : pair_(pair), source_(source), target_(target), rules_(rules), fed_(fed) {}
+
+  void run() {
+    for (const InspectedColumn& column : source_.table.columns) match(column);
+    for (const InspectedColumn& column : target_.table.columns) {
+      if (taken_.contains(column.name) || rules_.excludes(source_.table.name, column.name))
+        continue;
+      const bool expected = pair_.replicated != nullptr || column.generated;
+      one_sided(column.name, "target", expected);
+    }
+    if (pair_.columns.empty()) pair_.error = "the tables have no column in common";
+    const size_t key_size = put_key_first(choose_key());
+    const PairingOptions& options = rules_.options();
+    pair_.source = plan(source_, &ColumnPair::source, &FormatPair::source, key_size,
+                        predicate(options.source_predicates));
+    pair_.target = plan(target_, &ColumnPair::target, &FormatPair::target, key_size,
+                        predicate(options.target_predicates));
+    if (fed_ != nullptr && !fed_->predicate.empty()) apply_feed_filter();
+  }
+
+ private:
+  const InspectedColumn* find_on_target(const std::string& name) const {
+    const auto& columns = target_.table.columns;
+    auto found = std::ranges::find(columns, name, &InspectedColumn::name);
+    if (found == columns.end() &&
+        (source_.traits.case_blind_names || target_.traits.case_blind_names)) {
+      found = std::ranges::find_if(
+          columns, [&](const auto& column) { return absl::EqualsIgnoreCase(column.name, name); });
+    }
+    return found == columns.end() ? nullptr : &*found;
+  }
+
+  void one_sided(const std::string& column, const char* side, bool expected) {
+    const std::string text = fmt::format("column {} is on the {} only", column, side);
+    (expected ? pair_.notes : pair_.one_sided_columns).push_back(text);
+  }
+
+  void match(const InspectedColumn& column) {
+    const TableName& table = source_.table.name;
+    const auto renamed = rules_.find(rules_.options().column_names, table, column.name);
+    const InspectedColumn* other = find_on_target(renamed.value_or(column.name));
+    if (other == nullptr && renamed) {
+      throw Error("cannot compare",
+                  fmt::format("{} has no column {}", target_.table.name.display(), *renamed),
+                  "check the name after = in --map-column");
+    }
+    if (other != nullptr) taken_.insert(other->name);
+    const bool excluded = rules_.excludes(table, column.name);
+    if (fed_ != nullptr && !fed_->columns.empty() && !column.generated &&
+        std::ranges::count(fed_->columns, column.name) == 0) {
+      pair_.notes.push_back(
+          fmt::format("column {} is not published, so not compared", column.name));
+      return;
+    }
+    if (other == nullptr) {
+      if (!excluded) one_sided(column.name, "source", column.generated);
+      return;
+    }
+    if (column.generated && pair_.replicated != nullptr) {
+      pair_.notes.push_back(fmt::format("column {} is generated, so not compared", column.name));
+      return;
+    }
+    ColumnPair paired{column, *other};
+    if (const auto text = rules_.find(rules_.options().tolerances, table, column.name)) {
+      paired.tolerance = parse_tolerance(*text);
+    }
+    paired.formats = choose_formats({column.type, source_.traits.loosely_typed},
+                                    {other->type, target_.traits.loosely_typed}, paired.tolerance,
+                                    table.display() + '.' + column.name);
+    if (excluded) pair_.notes.push_back(fmt::format("column {} is excluded", column.name));
+    (excluded ? pair_.excluded : pair_.columns).push_back(std::move(paired));
+  }
+
+  /// The source's names for `key`, or none unless all its columns are compared.
+  Names usable(const Names& key, InspectedColumn ColumnPair::*side) const {
+    Names names;
+    for (const std::string& name : key) {
+      const auto found = std::ranges::find_if(
+          pair_.columns, [&](const ColumnPair& column) { return (column.*side).name == name; });
+      if (found == pair_.columns.end()) return {};
+      names.push_back(found->source.name);
+    }
+    return names;
+  }
+
+  Names choose_key() {
+    if (const auto given = rules_.find(rules_.options().keys, source_.table.name)) {
+      Names key;
+      for (const auto name : absl::StrSplit(*given, ',', absl::SkipWhitespace())) {
+        key.emplace_back(absl::StripAsciiWhitespace(name));
+      }
+      if (!usable(key, &ColumnPair::source).empty()) return key;
+      throw Error("cannot compare",
+                  fmt::format("--key {} names a column that {} does not have, or does not compare",
+                              *given, source_.table.name.display()),
+                  "name columns of the source, with commas between them");
+    }
+    for (const Names& key : source_.table.keys) {
+      if (Names names = usable(key, &ColumnPair::source); !names.empty()) return names;
+    }
+    for (const Names& key : target_.table.keys) {
+      if (Names names = usable(key, &ColumnPair::target); !names.empty()) return names;
+    }
+    return {};
+  }
+
+  size_t put_key_first(const Names& key) {
+    auto next = pair_.columns.begin();
+    for (const std::string& name : key) {
+      const auto found = std::find_if(next, pair_.columns.end(),
+                                      [&](const ColumnPair& c) { return c.source.name == name; });
+      if (found != pair_.columns.end()) std::rotate(next++, found, found + 1);
+    }
+    return static_cast<size_t>(next - pair_.columns.begin());
+  }
+
+  std::string predicate(const std::vector<Rule>& rules) {
+    return rules_.find(rules, source_.table.name).value_or("");
+  }
+
+  ReadPlan plan(const DescribedSide& side, InspectedColumn ColumnPair::*column,
+                Format FormatPair::*format, size_t key_size, std::string predicate) const {
+    using Search = ReadPlan::Search;
+    ReadPlan plan{.selection = {side.table.name, {}, key_size, std::move(predicate)},
+                  .search = key_size == 0 ? Search::scan : Search::index};
+    for (const ColumnPair& paired : pair_.columns) {
+      plan.selection.columns.push_back({(paired.*column).name, paired.formats.read_as});
+      const Format& chosen = plan.formats.emplace_back(paired.formats.*format);
+      if (plan.formats.size() > key_size || chosen.is_identity()) continue;
+      if (paired.tolerance != Tolerance()) {
+        plan.search = Search::scan;
+      } else if (side.traits.loosely_typed || paired.source.type != paired.target.type) {
+        plan.search = std::max(plan.search, Search::index_then_scan);
+      }
+    }
+    return plan;
+  }
+
+  /// The target keeps its other rows in view, because the feed should have none there.
+  void apply_feed_filter() {
+    std::string& predicate = pair_.source.selection.predicate;
+    predicate = predicate.empty() ? fed_->predicate
+                                  : fmt::format("({}) AND ({}\n)", fed_->predicate, predicate);
+  }
+
+  Pair& pair_;
+  const DescribedSide& source_;
+  const DescribedSide& target_;
+  Rules& rules_;
+  const FedTable* fed_;
+  std::set<std::string> taken_;
+};
+
+}  // namespace
+
+void pair_columns(Pair& pair, const DescribedSide& source, const DescribedSide& target,
+                  Rules& rules, const FedTable* fed) {
+  ColumnMatcher(pair, source, target, rules, fed).run();
+}
+
+}  // namespace strait

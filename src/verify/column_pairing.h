@@ -1,0 +1,18 @@
+#pragma once
+
+#include "verify/pairing.h"
+#include "verify/rules.h"
+
+namespace strait {
+
+/// One side of a pair, as its database describes it.
+struct DescribedSide {
+  InspectedTable table;
+  InspectorTraits traits;
+};
+
+/// Fills in the columns, the key and the read plans of a pair. `fed` may be null.
+void pair_columns(Pair& pair, const DescribedSide& source, const DescribedSide& target,
+                  Rules& rules, const FedTable* fed);
+
+}  // namespace strait

@@ -1,0 +1,126 @@
+#include "verify/follower.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace strait {
+namespace {
+
+using namespace std::chrono_literals;
+
+Feed read_again(Inspector& target, Feed::Kind kind, const std::string& name) {
+  for (Feed& feed : target.feeds()) {
+    if (feed.kind == kind && feed.name == name) return std::move(feed);
+  }
+  throw Error(fmt::format("cannot read the position of {} on the target", name),
+              "it has been removed, or this role may not read it",
+              "compare again, as a role that may read it or without --home");
+}
+
+}  // namespace
+
+Follower::Follower(const CompareContext& context, const CompareOptions& options, Sides& sides)
+    : context_(context), max_stall_(options.max_stall) {
+  Inspector& source = sides.source->database();
+  for (const Feed& feed : sides.target->database().feeds()) {
+    const auto at_source = source.find_feed(feed);
+    if (!at_source) continue;
+    if (feed.kind == Feed::Kind::native) {
+      std::ranges::move(source.fed_tables(feed), std::back_inserter(fed_tables_));
+    } else if (!at_source->connected && !is_linked(feed) && !options.for_repair) {
+      continue;
+    }
+    followed_.push_back({feed});
+  }
+  if (context.pipeline &&
+      std::ranges::none_of(feeds(), [&](const Feed& feed) { return is_linked(feed); })) {
+    throw Error("cannot compare through the pipeline in the home",
+                "these two databases do not have its slot and its checkpoint",
+                "give the pipeline's source first and its target second, or leave out --home");
+  }
+}
+
+bool Follower::is_linked(const Feed& feed) const {
+  return feed.kind == Feed::Kind::strait && context_.pipeline && context_.pipeline->id == feed.name;
+}
+
+bool Follower::covers(const Pair& pair) const {
+  if (pair.source_table->derived) return !followed_.empty();
+  return pair.replicated != nullptr ||
+         std::ranges::count(fed_tables_, pair.source_table->name, &FedTable::name) > 0 ||
+         std::ranges::any_of(feeds(), [&](const Feed& feed) {
+           return feed.kind == Feed::Kind::strait && !is_linked(feed);
+         });
+}
+
+bool Follower::is_still_copying(const Pair& pair) const {
+  return std::ranges::any_of(feeds(), [&](const Feed& feed) {
+    return std::ranges::count(feed.still_copying, *pair.target_table) > 0;
+  });
+}
+
+std::string Follower::describe() const {
+  std::vector<std::string> names;
+  names.reserve(followed_.size());
+  for (const Feed& feed : feeds()) {
+    names.push_back((feed.kind == Feed::Kind::strait ? "pipeline " : "subscription ") + feed.name);
+  }
+  return fmt::format("{}", fmt::join(names, " and "));
+}
+
+Feed Follower::pipeline_feed(Inspector& target) const {
+  return read_again(target, Feed::Kind::strait, context_.pipeline->id);
+}
+
+bool Follower::wait_for(const Pair& pair, const Position& position, Sides& sides,
+                        const std::stop_token& stop, const std::function<void()>& meanwhile) {
+  return std::ranges::all_of(followed_, [&](Followed& followed) {
+    return wait_for(followed, pair, position, sides, stop, meanwhile);
+  });
+}
+
+bool Follower::wait_for(Followed& followed, const Pair& pair, const Position& position,
+                        Sides& sides, const std::stop_token& stop,
+                        const std::function<void()>& meanwhile) {
+  Inspector& source = sides.source->database();
+  const Feed& known = followed.feed;
+  Position last_seen;
+  UnixMicros last_advance = context_.clock.now();
+  for (Duration pause = 1ms;; pause = std::min<Duration>(pause * 2, 50ms)) {
+    if (meanwhile) meanwhile();
+    Feed feed = read_again(sides.target->database(), known.kind, known.name);
+    if (feed.applied >= position) return true;
+    const FeedSource at_source = source.find_feed(feed).value_or(FeedSource());
+    feed.applied = std::max(feed.applied, at_source.confirmed);
+    if (feed.applied >= position) return true;
+
+    bool running = feed.kind == Feed::Kind::native ? feed.enabled : at_source.connected;
+    if (is_linked(feed)) running = context_.pipeline->is_running();
+    if (std::exchange(last_seen, feed.applied) != feed.applied) last_advance = context_.clock.now();
+    {
+      const std::lock_guard lock(mutex_);
+      // Once it has stood still at a position, later batches need not wait there again.
+      if (Duration(context_.clock.now() - last_advance) > max_stall_)
+        followed.stalled_at = last_seen;
+      if (!running || followed.stalled_at == last_seen) {
+        return has_no_backlog(followed, feed, pair, position, source);
+      }
+    }
+    if (pause == 1ms) source.flush_log();
+    context_.clock.sleep(pause, stop);
+  }
+}
+
+bool Follower::has_no_backlog(Followed& followed, const Feed& feed, const Pair& pair,
+                              const Position& position, Inspector& source) {
+  if (followed.backlog_read_at < position) {
+    followed.backlog_read_at = source.read_together([] {}).upper_bound;
+    followed.backlog = source.tables_with_backlog(feed);
+  }
+  if (!followed.backlog) return false;
+  if (pair.source_table->derived) return followed.backlog->empty();
+  return std::ranges::count(*followed.backlog, pair.source_table->id) == 0;
+}
+
+}  // namespace strait

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <mutex>
+#include <ranges>
+
+#include "verify/pairing.h"
+#include "verify/side.h"
+
+namespace strait {
+
+/// The replication that runs from the source to the target, if any does. Thread-safe.
+class Follower {
+ public:
+  Follower(const CompareContext& context, const CompareOptions& options, Sides& sides);
+
+  /// Whether a position, rather than the clock, tells when the pair's target is up to date.
+  [[nodiscard]] bool covers(const Pair& pair) const;
+
+  [[nodiscard]] bool is_still_copying(const Pair& pair) const;
+  [[nodiscard]] const std::vector<FedTable>& fed_tables() const { return fed_tables_; }
+
+  /// `Strait pipeline 1a2b`, or empty.
+  [[nodiscard]] std::string describe() const;
+
+  /// Waits until the target has all of the pair's changes before `position`. False when it lacks
+  /// some and replication stands still. `meanwhile` runs at each look.
+  [[nodiscard]] bool wait_for(const Pair& pair, const Position& position, Sides& sides,
+                              const std::stop_token& stop,
+                              const std::function<void()>& meanwhile = {});
+
+  /// The checkpoint of the pipeline in the home. Throws when it is gone.
+  [[nodiscard]] Feed pipeline_feed(Inspector& target) const;
+
+ private:
+  struct Followed {
+    const Feed feed;  ///< As first read.
+    std::optional<Position> stalled_at;
+    Position backlog_read_at;
+    std::optional<std::vector<TableId>> backlog;
+  };
+
+  bool wait_for(Followed& followed, const Pair& pair, const Position& position, Sides& sides,
+                const std::stop_token& stop, const std::function<void()>& meanwhile);
+  bool has_no_backlog(Followed& followed, const Feed& feed, const Pair& pair,
+                      const Position& position, Inspector& source);
+  [[nodiscard]] auto feeds() const { return std::views::transform(followed_, &Followed::feed); }
+  [[nodiscard]] bool is_linked(const Feed& feed) const;
+
+  const CompareContext& context_;
+  Duration max_stall_;
+  std::vector<FedTable> fed_tables_;
+  std::mutex mutex_;  ///< Guards what changes in `followed_`.
+  std::vector<Followed> followed_;
+};
+
+}  // namespace strait

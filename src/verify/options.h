@@ -1,0 +1,86 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "apply/table_state.h"
+#include "base/clock.h"
+#include "engine/inspector.h"
+#include "mapping/table_filter.h"
+#include "trail/file_trail.h"
+
+namespace strait {
+
+/// `subject=value`, where the subject is a glob for source tables or for `table.column`.
+struct Rule {
+  std::string subject;
+  std::string value;
+};
+
+/// What is compared with what. Two runs with equal pairing options can build on each other.
+struct PairingOptions {
+  TableFilter filter;
+  std::vector<Rule> table_names;
+  std::vector<Rule> column_names;
+  std::vector<std::string> excluded_columns;
+  std::vector<Rule> keys;
+  std::vector<Rule> source_predicates;
+  std::vector<Rule> target_predicates;
+  std::vector<Rule> tolerances;
+};
+
+enum class DigestPlace { automatic, database, strait };
+
+struct CompareOptions {
+  PairingOptions pairing;
+
+  size_t jobs = 1;
+  uint64_t range_rows = 5'000'000;
+  uint64_t max_rows_per_second = 0;  ///< On each side; 0 for no limit.
+  bool literal = false;              ///< Compare columns by value, not by hash.
+  DigestPlace digests = DigestPlace::automatic;
+
+  Duration latency = std::chrono::seconds(10);
+  Duration max_stall = std::chrono::seconds(60);  ///< How long replication may stand still.
+  int retries = 5;
+  size_t samples = 10;
+
+  bool recheck = false;
+  bool restart = false;
+  bool delta = false;
+  std::string delta_column;
+
+  /// Never go by the clock while a stopped pipeline may still have changes to apply.
+  bool for_repair = false;
+};
+
+/// The Strait pipeline that replicates between the two databases.
+struct PipelineLink {
+  std::string id;
+  FileTrail trail;
+  TableStates tables;
+  std::function<bool()> is_running;
+};
+
+using OpenInspector = std::function<std::unique_ptr<Inspector>(std::stop_token)>;
+
+/// The two databases, and where results are kept.
+struct CompareContext {
+  std::string source_name;
+  std::string target_name;
+  OpenInspector open_source;
+  OpenInspector open_target;
+  std::optional<PipelineLink> pipeline;
+  FileSystem& files;
+  std::string results_directory;
+  Clock& clock;
+};
+
+/// Starts the names of the trail readers that keep changes for a later delta run.
+inline constexpr const char* kDeltaReaderPrefix = "compare-";
+
+}  // namespace strait

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "verify/options.h"
+#include "verify/read_plan.h"
+
+namespace strait {
+
+struct ColumnPair {
+  InspectedColumn source;
+  InspectedColumn target;
+  FormatPair formats;
+  Tolerance tolerance;  ///< As the user gave it.
+};
+
+/// A source table and the target table that it is compared with.
+struct Pair {
+  std::optional<ListedTable> source_table;  ///< Nullopt for a table on the target alone.
+  std::optional<TableName> target_table;    ///< Nullopt for a table on the source alone.
+
+  std::vector<ColumnPair> columns;   ///< The key's first.
+  std::vector<ColumnPair> excluded;  ///< Not compared, but given to a row that repair inserts.
+  ReadPlan source;
+  ReadPlan target;
+  uint64_t estimated_rows = 0;
+  std::vector<TableName> target_parents;
+
+  std::vector<std::string> one_sided_columns;  ///< In words. They make the tables different.
+  std::vector<std::string> notes;
+  std::optional<std::string> error;  ///< Why its rows cannot be compared.
+
+  /// What the pipeline in the home knows of it.
+  const TableState* replicated = nullptr;
+
+  [[nodiscard]] bool has_rows_to_compare() const { return source_table && target_table && !error; }
+  [[nodiscard]] size_t key_size() const { return source.selection.key_size; }
+  [[nodiscard]] std::string name() const {
+    return source_table ? source_table->name.display() : target_table->display();
+  }
+
+  /// Whether the trail tells what happens to each of its rows.
+  [[nodiscard]] bool follows_trail() const;
+
+  /// Equal in two runs whose keys and verdicts mean the same.
+  [[nodiscard]] std::string signature() const;
+};
+
+/// Pairs the tables and their columns. Throws for an option that matches nothing. `fed` narrows
+/// the tables that a native feed carries only in part.
+[[nodiscard]] std::vector<Pair> pair_tables(Inspector& source, Inspector& target,
+                                            const PairingOptions& options,
+                                            const std::optional<PipelineLink>& pipeline,
+                                            const std::vector<FedTable>& fed);
+
+}  // namespace strait

@@ -1,0 +1,119 @@
+#include "verify/spill.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+
+#include "apply/arena.h"
+#include "base/bytes.h"
+#include "base/error.h"
+#include "verify/read_plan.h"
+
+namespace strait {
+namespace {
+
+constexpr size_t kExtentSize = 16 << 10;
+constexpr uint64_t kMatchBytes = uint64_t{16} << 20;
+constexpr uint64_t kMatchBytesPerRow = 64;
+
+template <typename Sink>
+void for_each_record(std::string_view records, const Sink& sink) {
+  for (ByteReader reader(records); !reader.empty();) {
+    const std::string_view rest = reader.rest();
+    const std::string_view key = reader.sized();
+    reader.sized();
+    sink(key, rest.substr(0, rest.size() - reader.rest().size()));
+  }
+}
+
+}  // namespace
+
+Spill::Spill(FileSystem& files, std::string directory)
+    : files_(files), directory_(std::move(directory)) {}
+
+size_t Spill::bucket_of(std::string_view key) {
+  return hash_bytes(key).high % (kPartitions * kBucketsPerPartition);
+}
+
+void Spill::add(std::string_view records) {
+  for_each_record(records, [&](std::string_view key, std::string_view record) {
+    const size_t index = bucket_of(key);
+    const RowHash hash = hash_bytes(record);
+    Bucket& bucket = buckets_[index];
+    bucket = {bucket.rows + 1, bucket.bytes + record.size(), bucket.low_sum + hash.low,
+              bucket.high_sum + hash.high};
+    Partition& partition = partitions_[index / kBucketsPerPartition];
+    if (partition.unwritten.size() + record.size() > kExtentSize) write(partition);
+    partition.unwritten.append(record);
+    if (record.size() > kExtentSize) write(partition);
+    ++rows_;
+  });
+}
+
+void Spill::write(Partition& partition) {
+  if (!file_) file_ = files_.open(directory_, OpenMode::scratch);
+  std::string& bytes = partition.unwritten;
+  file_->write_at(file_size_, bytes);
+  partition.written.push_back({file_size_, bytes.size()});
+  file_size_ += bytes.size();
+  bytes.clear();
+  if (bytes.capacity() > 2 * kExtentSize) bytes.shrink_to_fit();
+}
+
+void Spill::read(size_t partition, const BucketSet& buckets, const RecordSink& sink) {
+  const auto pass = [&](std::string_view key, std::string_view record) {
+    if (buckets[bucket_of(key) % kBucketsPerPartition]) sink(record);
+  };
+  std::string bytes;
+  for (const Extent& extent : partitions_[partition].written) {
+    bytes.resize(extent.size);
+    ensure(file_->read_at(extent.offset, bytes) == extent.size, "a spill holds all that it wrote");
+    for_each_record(bytes, pass);
+  }
+  for_each_record(partitions_[partition].unwritten, pass);
+}
+
+void Spill::match(Spill& source, Spill& target, size_t partition, const BucketSet& buckets,
+                  const std::function<void(std::string_view key)>& sink) {
+  Arena arena;
+  absl::flat_hash_map<std::string_view, int64_t> surplus;
+  const auto count = [&](std::string_view record, int64_t weight) {
+    if (const auto known = surplus.find(record); known != surplus.end()) {
+      known->second += weight;
+      return;
+    }
+    char* const copy = arena.allocate<char>(record.size()).data();
+    std::ranges::copy(record, copy);
+    surplus.emplace(std::string_view(copy, record.size()), weight);
+  };
+  source.read(partition, buckets, [&](std::string_view record) { count(record, 1); });
+  target.read(partition, buckets, [&](std::string_view record) { count(record, -1); });
+
+  absl::flat_hash_set<std::string_view> keys;
+  for (const auto& [record, rows] : surplus) {
+    const std::string_view key = ByteReader(record).sized();
+    if (rows != 0 && keys.insert(key).second) sink(key);
+  }
+}
+
+void Spill::find_differences(Spill& source, Spill& target, bool trust_sums,
+                             const std::function<void(std::string_view key)>& sink) {
+  for (size_t partition = 0; partition < kPartitions; ++partition) {
+    BucketSet chosen{};
+    uint64_t chosen_bytes = 0;
+    for (size_t i = 0; i < kBucketsPerPartition; ++i) {
+      const Bucket& ours = source.buckets_[partition * kBucketsPerPartition + i];
+      const Bucket& theirs = target.buckets_[partition * kBucketsPerPartition + i];
+      if (trust_sums && ours == theirs) continue;
+      chosen[i] = true;
+      chosen_bytes += ours.bytes + theirs.bytes + (ours.rows + theirs.rows) * kMatchBytesPerRow;
+      if (chosen_bytes < kMatchBytes) continue;
+      match(source, target, partition, std::exchange(chosen, {}), sink);
+      chosen_bytes = 0;
+    }
+    if (chosen_bytes > 0) match(source, target, partition, chosen, sink);
+  }
+}
+
+}  // namespace strait

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/file_system.h"
+
+namespace strait {
+
+/// One side's first pass over a range, in whatever order the database sent it.
+///
+/// Records are dealt into buckets by a hash of their key, so no collation plays a part. Each bucket
+/// keeps a count and a sum of hashes in memory, and its records on disk; only the buckets whose
+/// sums differ from the other side's are ever read back.
+class Spill {
+ public:
+  Spill(FileSystem& files, std::string directory);
+
+  /// Takes records from Side::hash_rows.
+  void add(std::string_view records);
+
+  [[nodiscard]] uint64_t rows() const { return rows_; }
+
+  /// Passes each key under which the two differ, once. With `trust_sums` false, every record is
+  /// compared byte for byte.
+  static void find_differences(Spill& source, Spill& target, bool trust_sums,
+                               const std::function<void(std::string_view key)>& sink);
+
+ private:
+  static constexpr size_t kPartitions = 256;
+  static constexpr size_t kBucketsPerPartition = 128;
+
+  struct Bucket {
+    uint64_t rows = 0;
+    uint64_t bytes = 0;
+    uint64_t low_sum = 0;
+    uint64_t high_sum = 0;
+
+    bool operator==(const Bucket&) const = default;
+  };
+  struct Extent {
+    uint64_t offset = 0;
+    size_t size = 0;
+  };
+  struct Partition {
+    std::vector<Extent> written;
+    std::string unwritten;
+  };
+  using BucketSet = std::array<bool, kBucketsPerPartition>;
+  using RecordSink = std::function<void(std::string_view record)>;
+
+  static size_t bucket_of(std::string_view key);
+  static void match(Spill& source, Spill& target, size_t partition, const BucketSet& buckets,
+                    const std::function<void(std::string_view key)>& sink);
+  void write(Partition& partition);
+  void read(size_t partition, const BucketSet& buckets, const RecordSink& sink);
+
+  FileSystem& files_;
+  std::string directory_;
+  std::unique_ptr<File> file_;
+  uint64_t file_size_ = 0;
+  uint64_t rows_ = 0;
+  std::vector<Bucket> buckets_{kPartitions * kBucketsPerPartition};
+  std::array<Partition, kPartitions> partitions_;
+};
+
+}  // namespace strait
