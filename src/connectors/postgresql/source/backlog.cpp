@@ -11,9 +11,10 @@ namespace {
 
 constexpr std::string_view kAction = "read the log";
 
-/// In bytes of log. The server holds a whole stretch in a temporary file before it sends any.
+/// In bytes of log. The server holds a whole stretch in a temporary file before it sends any,
+/// so apply can overlap with decoding only if there are several.
 constexpr uint64_t kSmallestBacklog = uint64_t{16} << 20;
-constexpr uint64_t kStretch = uint64_t{128} << 20;
+constexpr uint64_t kStretch = uint64_t{32} << 20;
 constexpr uint64_t kLongestRereading = uint64_t{1} << 30;
 
 constexpr size_t kCopyHeaderSize = 19;

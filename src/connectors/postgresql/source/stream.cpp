@@ -16,6 +16,7 @@ namespace strait::postgresql {
 namespace {
 
 constexpr size_t kChunkSize = 256 << 10;
+constexpr uint64_t kLongRereading = 16 << 20;
 
 /// Reads a deep backlog in stretches through SQL, then follows the log as it grows.
 class PostgresStream final : public ChangeStream {
@@ -90,7 +91,11 @@ class PostgresStream final : public ChangeStream {
 
     Slot slot(*sql_, context_);
     SlotState state = slot.require_continuity(resume);
-    if (may_use_sql_ && state.confirmed < resume && BacklogReader::choose_end(state, resume)) {
+    // A reader starts by rereading from the slot's restart position, which the replication protocol
+    // does ten times as slowly as this. A second advance can move that position further.
+    for (int round = 0; round < 2; ++round) {
+      const bool more_stretches = may_use_sql_ && BacklogReader::choose_end(state, resume);
+      if (more_stretches ? state.confirmed == resume : resume - state.restart < kLongRereading) break;
       slot.advance(resume);
       state = slot.require_continuity(resume);
     }
