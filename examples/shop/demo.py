@@ -1,11 +1,11 @@
-"""Replicates a busy shop from a throwaway PostgreSQL into a SQLite file."""
+"""Replicates a busy shop from a throwaway PostgreSQL into a SQLite file, and repairs the copy."""
 
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from harness import Cluster, Pipeline, SqliteDatabase
+from harness import Cluster, Pipeline, SqliteDatabase, run_strait
 from harness.pgbench import pgbench_running
 from harness.processes import unwind_on_signals
 
@@ -17,10 +17,36 @@ QUESTIONS = [
     "SELECT sum(stock) FROM products",
     "SELECT count(*) FROM page_views",
 ]
+# The shop never writes to its customers, so replication will not mend these by itself.
+DAMAGE = [
+    "UPDATE customers SET email = 'customer7@example.con' WHERE id = 7",
+    "DELETE FROM customers WHERE id = 1234",
+    "INSERT INTO customers VALUES (9999, 'nobody@example.com', '2020-01-01 00:00:00')",
+]
 
 
 def say(text: str) -> None:
     print(f"\n== {text}", flush=True)
+
+
+def verify(pipeline: Pipeline, command: str, *flags: str, exit_code: int) -> None:
+    arguments = [command, pipeline.source.url, pipeline.target.url, "--home", pipeline.home, *flags]
+    print("$ strait", *arguments, flush=True)
+    # Before it writes, repair shows the differences again on standard error.
+    strait = run_strait(*arguments, check=False, stdout=sys.stdout)
+    if strait.returncode != exit_code:
+        raise RuntimeError(repr(strait))
+
+
+def damage_and_repair(pipeline: Pipeline) -> None:
+    say("Somebody tampers with the copy:")
+    for sql in DAMAGE:
+        print(sql)
+        pipeline.target.execute(sql)
+    say("The shop is still writing. Compare tells damage from changes that are on their way:")
+    verify(pipeline, "compare", exit_code=1)
+    say("Repair mends it, with replication running:")
+    verify(pipeline, "repair", "--yes", exit_code=0)
 
 
 def replicate_while_busy(pipeline: Pipeline) -> None:
@@ -30,6 +56,7 @@ def replicate_while_busy(pipeline: Pipeline) -> None:
         strait = pipeline.start(stderr=sys.stderr)
         closing_time = time.monotonic() + BUSY_SECONDS
         strait.wait_until(lambda: time.monotonic() > closing_time, "closing time")
+        damage_and_repair(pipeline)
         strait.stop()
 
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from harness import Cluster, Pipeline, SqliteDatabase
+from support.sides import Sides
 
 
 @pytest.fixture(scope="session")
@@ -79,3 +80,29 @@ def postgresql_pipeline(source, postgresql_target, new_pipeline):
 @pytest.fixture
 def sqlite_pipeline(source, sqlite_target, new_pipeline):
     return new_pipeline(source, sqlite_target)
+
+
+@pytest.fixture
+def new_sides(request, tmp_path):
+    """Makes the test's two databases to compare, of the engines named."""
+    made = []
+
+    def make(source_engine, target_engine):
+        source = SqliteDatabase(tmp_path / "source.db")
+        if source_engine == "postgresql":
+            source = request.getfixturevalue("source")
+        target = request.getfixturevalue(f"{target_engine}_target")
+        made.append(Sides(source, target, tmp_path / "results"))
+        return made[-1]
+
+    yield make
+    for sides in made:
+        for strait in sides.started:
+            strait.kill()
+
+
+@pytest.fixture(
+    params=["postgresql-postgresql", "postgresql-sqlite", "sqlite-postgresql", "sqlite-sqlite"]
+)
+def sides(request, new_sides):
+    return new_sides(*request.param.split("-"))
