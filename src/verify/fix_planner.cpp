@@ -197,10 +197,17 @@ std::vector<RepairStep> plan_fixes(Inspector& target, const Pair& pair, const Re
                                    std::span<const size_t> keys, std::span<const KeyRows> excluded,
                                    bool may_park) {
   FixPlanner planner(target, pair);
+  std::vector<RepairStep> steps;
   for (const size_t key : keys) {
-    planner.add(key, reading.surplus(key), excluded.empty() ? nullptr : &excluded[key]);
+    try {
+      planner.add(key, reading.surplus(key), excluded.empty() ? nullptr : &excluded[key]);
+    } catch (const Error& error) {
+      // One value that the target cannot hold must not keep the other rows from being repaired.
+      steps.push_back({.keys = {key}, .failure = error.failure() + ": " + error.cause()});
+    }
   }
-  return planner.finish(may_park);
+  std::ranges::move(planner.finish(may_park), std::back_inserter(steps));
+  return steps;
 }
 
 ReadPlan with_excluded_columns(const Pair& pair) {

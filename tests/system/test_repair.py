@@ -46,6 +46,54 @@ def test_exact_values_are_written_under_every_kind_of_key(sides, repair):
     sides.assert_same_rows(*keys)
 
 
+def test_keys_that_each_side_spells_its_own_way(sides, repair):
+    uuid = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a1"
+    keys = {  # The type and a key with # for its row, on PostgreSQL and then on SQLite.
+        "decimals": ("numeric", "#.50", "numeric", "#.5"),
+        "digits": ("numeric(9, 1)", "#.5", "text", "'#.50'"),
+        "floats": ("float8", "#e23", "", "#e23"),
+        "instants": ("timestamptz", "'2024-01-0# 00:00Z'", "text", "'2024-01-0#T02:00+02:00'"),
+        "padded": ("char(5)", "'k#'", "text", "'k# '"),
+        "uuids": ("uuid", f"'{uuid}#'", "text", f"'{uuid.upper()}#'"),
+    }
+    contents = ({1: 0, 2: 0, 3: 0}, {1: 0, 2: 9, 4: 0})
+    for table, forms in keys.items():
+        for database, own in zip(sides, contents, strict=True):
+            declared, key = forms[:2] if database.engine == "postgresql" else forms[2:]
+            values = ", ".join(f"({key.replace('#', str(n))}, {n}, {v})" for n, v in own.items())
+            database.execute(
+                f"CREATE TABLE {table} (k {declared} PRIMARY KEY, n int, v int);"
+                f"INSERT INTO {table} VALUES {values}; ANALYZE"
+            )
+    assert sides.compare("--range-rows", 1).counts() == dict.fromkeys(keys, (1, 1, 1))
+    repair(sides)
+    sides.compare(result="equal")
+    for table in keys:
+        assert dict(sides.target.query(f"SELECT n, v FROM {table}")) == contents[0], table
+
+
+def test_sqlite_tables_of_every_kind(new_sides, repair):
+    sides = new_sides("sqlite", "sqlite")
+    tables = {
+        "blind": "(k text COLLATE NOCASE PRIMARY KEY, v) WITHOUT ROWID",
+        "typed": "(k text PRIMARY KEY, v any) STRICT",
+        "hiding": "(rowid text, v)",
+    }
+    for table, definition in tables.items():
+        sides.execute(f"CREATE TABLE {table} {definition}")
+        sides.source.execute(f"INSERT INTO {table} VALUES ('a', 1), ('b', 1.0), ('c', '1')")
+        sides.target.execute(f"INSERT INTO {table} VALUES ('A', 1), ('b', 1), ('c', X'31')")
+    sides.source.execute("""CREATE TABLE unlike (k integer PRIMARY KEY, a real, b text, c int);
+        INSERT INTO unlike VALUES (1, 2.5, '7', 'word'), (2, 0.1, '8.5', 3)""")
+    sides.target.execute("""CREATE TABLE UNLIKE (K text PRIMARY KEY, a text, b numeric, c);
+        INSERT INTO unlike VALUES ('2', '0.10', 8.5, 3.0)""")
+    assert sides.compare().counts()["unlike"] == (1, 0, 0)
+    repair(sides)
+    for table in tables:
+        sides.assert_same_rows(f"(SELECT *, typeof(v) FROM {table})")
+    assert sides.target.query("SELECT * FROM unlike WHERE k = 1") == [("1", "2.5", 7, "word")]
+
+
 def test_only_the_surplus_of_equal_rows_is_repaired(sides, repair):
     for table in ("keyless", "declared"):
         sides.execute(f"CREATE TABLE {table} (k int, v text)")
