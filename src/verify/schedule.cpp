@@ -131,6 +131,10 @@ std::vector<std::string> Schedule::split(const Pair& pair) const {
       first.tolerance != Tolerance()) {
     return {};
   }
+  // So could a key that one side spells in its own way, such as a UUID in upper case.
+  for (const Format* format : {&first.formats.source, &first.formats.target}) {
+    if (!format->is_identity() && (format->loosely_typed || format->tolerance.trim)) return {};
+  }
   // Bounds must be values that both columns can hold, so they come from the stricter one.
   Inspector& source = comparison_.sides.source->database();
   Inspector& target = comparison_.sides.target->database();
