@@ -11,10 +11,21 @@ bool any_before(const TableStates& states, Phase phase) {
   return std::ranges::any_of(states, [&](const auto& entry) { return entry.second.phase < phase; });
 }
 
+/// Reading a table that was just dropped is a passing fault, which this keeps from repeating.
+void require_tables_exist(Catalog& catalog, const TableStates& states) {
+  const std::vector<TableEntry> tables = catalog.list_tables();
+  for (const auto& [id, state] : states) {
+    if (state.phase == Phase::live || std::ranges::count(tables, id, &TableEntry::id) > 0) continue;
+    throw Error("cannot finish loading " + state.schema->name.display(),
+                "it was dropped on the source", "run the same command again to go on without it");
+  }
+}
+
 void load(Pipeline& pipeline, Target& target, const Checkpoint& checkpoint, TableStates& states,
           const std::stop_token& stop) {
   pipeline.monitor.enter(Status::Phase::loading);
   const auto source = pipeline.open_source(stop);
+  require_tables_exist(source->catalog(), states);
   load_tables(
       {.source = *source,
        .target = target,
@@ -70,7 +81,9 @@ void deliver(Pipeline& pipeline, const std::stop_token& stop) {
     if (consistent && std::exchange(lacks_foreign_keys, false)) {
       states = replicat->states();
       replicat.reset();
-      add_foreign_keys(pipeline.open_source(stop)->catalog(), *target, checkpoint, states);
+      const auto source = pipeline.open_source(stop);
+      require_tables_exist(source->catalog(), states);
+      add_foreign_keys(source->catalog(), *target, checkpoint, states);
       replicat.emplace(*target, *reader, checkpoint, states, options);
     }
     const bool current = consistent && batch->heartbeat && batch->heartbeat->run == pipeline.run;

@@ -75,7 +75,6 @@ void remove(const Registry& registry, const Home& home, const std::stop_token& s
   // The source comes first, since it is the one that suffers while the pipeline remains.
   FileLedger ledger(home.files(), home.ledger_path());
   registry.open_source(settings.source, source_context(home, settings, ledger), stop)->remove();
-  log::info("the source no longer keeps its log for this pipeline");
   try {
     registry.open_target(settings.target, stop)->forget(settings.id);
   } catch (const Error& error) {

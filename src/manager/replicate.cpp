@@ -1,3 +1,4 @@
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include "base/log.h"
@@ -18,6 +19,12 @@ std::string address(const DatabaseUrl& url) {
   const size_t authority = text.find("//") + 2;
   const size_t at = text.find('@', authority);
   if (at < text.find('/', authority)) text.erase(authority, at + 1 - authority);
+  const std::vector<std::string> parts = absl::StrSplit(url.text, absl::ByAnyChar("?&"));
+  for (const std::string& part : std::span(parts).subspan(1)) {
+    for (const char* leading : {"host", "port=", "dbname=", "service="}) {
+      if (part.starts_with(leading)) text += '&' + part;
+    }
+  }
   return text;
 }
 

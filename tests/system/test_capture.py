@@ -246,3 +246,23 @@ def test_what_the_log_leaves_out_is_named_at_set_up(postgresql_pipeline):
     pipeline.source.execute("UPDATE t SET id = 5; UPDATE keyless SET n = 7 WHERE n = 1")
     pipeline.catch_up()
     pipeline.assert_equal("t", "keyless")
+
+
+def test_a_rollback_that_the_server_does_not_report_is_noticed(sqlite_pipeline):
+    """The savepoint's rows are spilled before the restart, and streamed once after it."""
+    pipeline = sqlite_pipeline
+    pipeline.source.execute(
+        f"ALTER DATABASE {pipeline.source.name} SET logical_decoding_work_mem = '1MB'"
+    )
+    pipeline.source.execute(PLAIN)
+    strait = pipeline.start_streaming()
+    with pipeline.source.session() as session:
+        session.execute(f"BEGIN; {rows(0, 0)}; SAVEPOINT a; {rows(1, 10000)}")
+        strait.stop()
+        pipeline.catch_up()
+        pipeline.start_streaming()
+        session.execute(f"{rows(10001, 10001)}; ROLLBACK TO a; COMMIT")
+    pipeline.started[-1].stop()
+    pipeline.catch_up()
+    pipeline.assert_equal()
+    assert_streamed(pipeline.source)

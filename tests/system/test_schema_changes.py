@@ -6,7 +6,7 @@ from support.capture import assert_reload_mends, assert_stops
 
 TABLE = """
     CREATE TYPE mood AS ENUM ('glad', 'sad');
-    CREATE TABLE t (id int PRIMARY KEY, a int, b int, m mood DEFAULT 'sad');
+    CREATE TABLE t (id int PRIMARY KEY, a int, b int, m mood DEFAULT 'sad', s varchar(9));
     INSERT INTO t VALUES (1, 10, 100)
 """
 
@@ -18,6 +18,7 @@ TREE = """
     ALTER TABLE t ATTACH PARTITION high FOR VALUES FROM (10) TO (20);
     INSERT INTO t VALUES (1, 'low'), (11, 'high')
 """
+RENAME_TWICE = "ALTER TABLE filled RENAME TO staged; ALTER TABLE staged RENAME TO filled"
 NEW_PARTITION = "CREATE TABLE later PARTITION OF t FOR VALUES FROM (20) TO (30)"
 
 
@@ -28,7 +29,7 @@ def loaded(pipeline, schema):
 
 
 @pytest.mark.parametrize(
-    "change", ["ADD c int DEFAULT 7", "DROP b", "RENAME b TO c", "ALTER b TYPE bigint"]
+    "change", ["ADD c int DEFAULT 7", "DROP b", "RENAME b TO c", "ALTER s TYPE varchar(20)"]
 )
 @pytest.mark.parametrize("rows_follow", [True, False])
 def test_a_change_of_columns_waits_until_it_is_mirrored(postgresql_pipeline, change, rows_follow):
@@ -52,6 +53,7 @@ def test_a_change_of_columns_waits_until_it_is_mirrored(postgresql_pipeline, cha
     ("change", "cause"),
     [
         ("ALTER TABLE t ALTER a TYPE int USING a + 1", "rewritten"),
+        ("ALTER TABLE t ALTER a TYPE bigint USING a * 100", "rewritten"),
         ("ALTER TABLE t DROP b; ALTER TABLE t ADD b int", "replaced by another"),
         ("ALTER TABLE t ADD c float8 DEFAULT random()", "cannot compute"),
         ("ALTER TABLE t ADD c timestamptz DEFAULT now()", "cannot compute"),
@@ -134,7 +136,11 @@ def test_partitions_arrive_as_one_table(pipeline, key):
             ("PRIMARY KEY", steps)
             for fill in ["CREATE TABLE filled (LIKE t); INSERT INTO filled VALUES (21)"]
             for attach in ["ALTER TABLE t ATTACH PARTITION filled FOR VALUES FROM (20) TO (30)"]
-            for steps in ([fill, attach], [f"{fill}; {attach}"])
+            for steps in (
+                [fill, attach],
+                [f"{fill}; {attach}"],
+                [fill, f"{RENAME_TWICE}; {attach}"],
+            )
         ],
         ("NOT NULL", [NEW_PARTITION, "INSERT INTO t VALUES (21)", "UPDATE later SET id = 22"]),
     ],
@@ -149,3 +155,45 @@ def test_rows_that_come_or_go_with_a_partition_need_a_reload(sqlite_pipeline, ke
     pipeline.source.execute("INSERT INTO t VALUES (12); UPDATE t SET note = 'after'")
     pipeline.catch_up()
     pipeline.assert_equal("t")
+
+
+@pytest.mark.parametrize("still_replicated", [True, False])
+def test_a_table_known_apart_that_becomes_a_partition_needs_a_reload(
+    sqlite_pipeline, still_replicated
+):
+    pipeline = loaded(
+        sqlite_pipeline, TREE.format(key="PRIMARY KEY") + "; CREATE TABLE known (LIKE t)"
+    )
+    if not still_replicated:
+        pipeline.catch_up("--exclude", "known")
+    pipeline.source.execute("ALTER TABLE t ATTACH PARTITION known FOR VALUES FROM (20) TO (30)")
+    pipeline.source.execute("INSERT INTO t VALUES (21)")
+
+    assert_stops(pipeline, "partition")
+    pipeline.catch_up("--reload", "t", "--exclude", "known")
+    pipeline.source.execute("INSERT INTO t VALUES (22)")
+    pipeline.catch_up()
+    pipeline.assert_equal()
+
+
+def test_a_locked_table_is_not_called_caught_up_before_it_is_looked_at(sqlite_pipeline):
+    pipeline = loaded(sqlite_pipeline, TABLE)
+    pipeline.source.execute("ALTER TABLE t ALTER a TYPE int USING a + 1")
+    with pipeline.source.session() as holder:
+        holder.execute("BEGIN; LOCK t")
+        strait = pipeline.start("--until-caught-up")
+        strait.wait_for_stderr("catching up")
+    assert "rewritten" in strait.wait(check=False).stderr
+
+
+def test_a_table_dropped_during_its_load_ends_the_run(sqlite_pipeline):
+    pipeline = sqlite_pipeline
+    pipeline.source.execute(f"{TABLE}; CREATE TABLE other (n int)")
+    strait = pipeline.start("--until-caught-up", failpoint="setup.after_slot:1:pause")
+    strait.wait_until_paused()
+    pipeline.source.execute("DROP TABLE t")
+    strait.resume()
+
+    assert "cannot finish loading public.t" in strait.wait(check=False).stderr
+    pipeline.catch_up()
+    pipeline.assert_equal()

@@ -210,3 +210,21 @@ def test_another_database_at_the_same_address_is_refused(private):
     assert_stops(pipeline, "not the database that this home follows")
     pipeline.run("remove", "--yes")
     assert_reload_mends(pipeline)
+
+
+def test_a_home_that_lost_its_record_of_the_source_skips_nothing(loaded):
+    add_row(loaded.source)
+    (loaded.home / "dirchk/source.json").unlink()
+
+    assert_stops(loaded, "source.json")
+    assert_reload_mends(loaded)
+
+
+def test_another_target_named_by_a_parameter_cannot_take_over_the_home(postgresql_pipeline):
+    pipeline = postgresql_pipeline
+    pipeline.source.execute("CREATE TABLE t (n int)")
+    pipeline.catch_up()
+
+    other = f"{pipeline.target.url}?dbname=postgres"
+    refused = pipeline.run("replicate", pipeline.source.url, other, check=False)
+    assert "already replicates to" in refused.stderr

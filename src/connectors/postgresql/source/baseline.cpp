@@ -9,8 +9,8 @@ namespace strait::postgresql {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableFacts::Column, number, type, modifier, version, generated,
                                    filled, unrepeatable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableFacts::Leaf, file, listing, logged)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableFacts, digest, publication, listing, partitioned, columns,
-                                   leaves, enum_labels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableFacts, digest, publication, listing, partitioned,
+                                   is_partition, columns, leaves, enum_labels)
 
 namespace {
 
@@ -26,6 +26,7 @@ SELECT id, known, jsonb_build_object(
   'listing', coalesce((SELECT oid::int8 FROM pg_publication_rel
                        WHERE prrelid = id AND prpubid = (SELECT oid FROM pub)), 0),
   'partitioned', EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = id),
+  'is_partition', EXISTS (SELECT FROM pg_class WHERE oid = id AND relispartition),
   'columns', (
     SELECT coalesce(jsonb_object_agg(attname, jsonb_build_object(
       'number', attnum, 'type', atttypid::int8, 'modifier', atttypmod, 'version', a.xmin::text,

@@ -32,6 +32,7 @@ struct TableFacts {
   std::string publication;  ///< Changes when the publication is recreated or its options are set.
   Oid listing = 0;
   bool partitioned = false;
+  bool is_partition = false;
   std::map<std::string, Column> columns;  ///< Empty once the table is dropped.
   std::map<Oid, Leaf> leaves;
   std::map<Oid, std::string> enum_labels;

@@ -1,5 +1,6 @@
 #include "connectors/postgresql/source/decoder.h"
 
+#include "connectors/postgresql/source/savepoints.h"
 #include "connectors/postgresql/source/slot.h"
 
 namespace strait::postgresql {
@@ -15,7 +16,9 @@ UnixMicros read_time(ByteReader& body) {
 
 Decoder::Decoder(const DatabaseUrl& url, const SourceContext& context, NoticeBoard& notices,
                  Lsn resume, const std::stop_token& stop)
-    : files_(*context.files),
+    : url_(url),
+      stop_(stop),
+      files_(*context.files),
       scratch_directory_(context.scratch_directory),
       own_prefix_(object_name(context)),
       notices_(notices),
@@ -55,7 +58,9 @@ void Decoder::decode_content(uint8_t kind, ByteReader& body) {
   if (streaming_ != nullptr) {
     const auto subtransaction = body.big_endian<uint32_t>();
     if (subtransaction != subtransaction_ || block_.size() >= kBlockSize) spool_block();
-    subtransaction_ = subtransaction;
+    if (std::exchange(subtransaction_, subtransaction) != subtransaction) {
+      streaming_->transaction.reported_loss = false;  // The earlier report may be rolled back.
+    }
   }
   if (kind == 'R') {
     const RelationPlan& plan = relations_.plan(body.rest());
@@ -192,8 +197,7 @@ void Decoder::abort_stream(ByteReader& body) {
     streams_.erase(found);
     return;
   }
-  found->second.spool.roll_back(subtransaction);
-  found->second.transaction.reported_loss = false;
+  // Its records are dropped at the commit, as this message cannot be relied on.
   // The server describes each table again, as the rollback may have undone a change to it.
   found->second.relations.clear();
 }
@@ -218,8 +222,15 @@ void Decoder::commit_stream(ByteReader& body) {
 }
 
 void Decoder::replay() {
-  replaying_->replay(output());
+  const auto find_aborted = [&](std::set<uint32_t> writers) {
+    writers.erase(transaction_.id);
+    if (writers.empty()) return writers;
+    if (!outcomes_) outcomes_.emplace(url_, stop_);
+    return find_rolled_back(*outcomes_, writers);
+  };
+  replaying_->replay(find_aborted, output());
   if (!replaying_->empty()) return;
+  outcomes_.reset();
   replaying_.reset();
   commit();
 }

@@ -81,6 +81,8 @@ class Decoder {
   Transaction& transaction() { return streaming_ ? streaming_->transaction : transaction_; }
   ChunkBuilder& output();
 
+  DatabaseUrl url_;
+  std::stop_token stop_;
   FileSystem& files_;
   std::string scratch_directory_;
   std::string own_prefix_;
@@ -98,6 +100,7 @@ class Decoder {
   uint32_t subtransaction_ = 0;  ///< Whose records are in `block_`.
   ChunkBuilder block_;
   std::optional<Spool> replaying_;
+  std::optional<Connection> outcomes_;  ///< Open while replaying savepoints.
 
   ChunkBuilder out_;
   bool has_boundary_ = false;

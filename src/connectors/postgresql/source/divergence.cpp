@@ -28,8 +28,7 @@ std::optional<std::string> column_divergence(const TableFacts& before, const Tab
     if (old.number != column.number) {
       return fmt::format("column {} was replaced by another of the same name", name);
     }
-    if (rewritten && old.version != column.version && old.type == column.type &&
-        old.modifier == column.modifier) {
+    if (rewritten && old.version != column.version) {
       return fmt::format(
           "column {} was altered and the table rewritten, which may have changed its values", name);
     }
@@ -41,6 +40,7 @@ std::optional<std::string> column_divergence(const TableFacts& before, const Tab
 
 std::optional<std::string> find_divergence(const TableFacts& before, const TableFacts& after) {
   if (after.columns.empty()) return "the table was dropped on the source";
+  if (after.is_partition) return "it has become a partition of another table";
   if (after.publication != before.publication) {
     return "Strait's publication was altered or dropped, so changes may be missing";
   }

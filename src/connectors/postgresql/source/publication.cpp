@@ -43,6 +43,12 @@ void Publication::prepare(std::span<const TableId> tables, std::span<const Table
   std::set<TableId> kept(tables.begin(), tables.end());
   for (const TableId table : to_load) kept.erase(table);
   const Baselines baselines = load_baselines(ledger_);
+  if (!std::ranges::all_of(kept, [&](TableId table) { return baselines.contains(table); })) {
+    throw Error("cannot resume",
+                "the home's record of the source's tables is missing or out of date",
+                "restore dirchk/source.json in the home, or run the same command with --reload '*' "
+                "to copy every table afresh");
+  }
   const auto is_kept = [&](const auto& entry) { return kept.contains(entry.first); };
   if (to_load.empty() && std::ranges::all_of(baselines, is_kept)) return;
 

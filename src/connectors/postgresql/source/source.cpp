@@ -1,5 +1,7 @@
 #include "connectors/postgresql/source/source.h"
 
+#include <fmt/core.h>
+
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "connectors/postgresql/source/check.h"
@@ -65,8 +67,13 @@ class PostgresSource final : public Source, Catalog {
     Connection replication = connect_for_replication();
     if (History(replication, *context_.ledger).is_same_database()) {
       publication.restore_identities();
+      log::info("the source no longer keeps its log for this pipeline");
     } else {
-      log::warn("the source's address now leads to another database; no table was changed there");
+      log::warn(fmt::format(
+          "the source's address now leads to another database. If the original still exists, it "
+          "keeps its log until you run there: SELECT pg_drop_replication_slot('{0}'); DROP "
+          "PUBLICATION {0};",
+          object_name(context_)));
     }
   }
 

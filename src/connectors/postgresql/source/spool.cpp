@@ -8,19 +8,14 @@ namespace strait::postgresql {
 namespace {
 
 constexpr size_t kBufferSize = 512 << 10;
-constexpr size_t kHeaderSize = sizeof(uint64_t);
-constexpr size_t kTrailerSize = sizeof(uint64_t) + sizeof(uint32_t);
-
-/// Transaction numbers wrap around.
-bool began_before(uint32_t a, uint32_t b) { return static_cast<int32_t>(a - b) < 0; }
+constexpr size_t kHeaderSize = sizeof(uint64_t) + sizeof(uint32_t);
 
 }  // namespace
 
 void Spool::append(uint32_t subtransaction, std::string_view records) {
   append_big_endian<uint64_t>(unwritten_, records.size());
-  unwritten_.append(records);
-  append_big_endian<uint64_t>(unwritten_, records.size());
   append_big_endian(unwritten_, subtransaction);
+  unwritten_.append(records);
   if (unwritten_.size() >= kBufferSize) flush();
 }
 
@@ -36,28 +31,25 @@ std::string Spool::read(uint64_t offset, size_t size) {
   return bytes;
 }
 
-void Spool::roll_back(uint32_t subtransaction) {
-  while (size_ > 0) {
-    const std::string bytes = read(size_ - kTrailerSize, kTrailerSize);
-    ByteReader trailer(bytes);
-    const auto records_size = trailer.big_endian<uint64_t>();
-    if (began_before(trailer.big_endian<uint32_t>(), subtransaction)) break;
-    size_ -= kHeaderSize + records_size + kTrailerSize;
-  }
-}
-
-void Spool::replay(ChunkBuilder& out) {
+void Spool::replay(const FindAborted& find_aborted, ChunkBuilder& out) {
   const auto frame_size = [](std::string_view bytes) {
-    return kHeaderSize + ByteReader(bytes).big_endian<uint64_t>() + kTrailerSize;
+    return kHeaderSize + ByteReader(bytes).big_endian<uint64_t>();
   };
   const uint64_t wanted = std::max<uint64_t>(kBufferSize, frame_size(read(replayed_, kHeaderSize)));
   const std::string bytes = read(replayed_, std::min(wanted, size_ - replayed_));
-  std::string_view rest = bytes;
-  while (rest.size() >= kHeaderSize && frame_size(rest) <= rest.size()) {
-    const size_t size = frame_size(rest);
-    out.append_encoded(rest.substr(kHeaderSize, size - kHeaderSize - kTrailerSize));
-    rest.remove_prefix(size);
-    replayed_ += size;
+  std::vector<std::pair<uint32_t, std::string_view>> frames;
+  std::set<uint32_t> writers;
+  for (ByteReader rest(bytes);
+       rest.rest().size() >= kHeaderSize && frame_size(rest.rest()) <= rest.rest().size();) {
+    const auto size = rest.big_endian<uint64_t>();
+    const auto writer = rest.big_endian<uint32_t>();
+    frames.emplace_back(writer, rest.bytes(size));
+    writers.insert(writer);
+    replayed_ += kHeaderSize + size;
+  }
+  const std::set<uint32_t> aborted = find_aborted(writers);
+  for (const auto& [writer, records] : frames) {
+    if (!aborted.contains(writer)) out.append_encoded(records);
   }
 }
 

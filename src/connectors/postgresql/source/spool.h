@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "base/file_system.h"
@@ -8,12 +10,13 @@
 
 namespace strait::postgresql {
 
-/// The records of one open transaction, on disk until it commits.
-///
-/// They are kept in frames of `size, records, size, subtransaction`, which can be walked from
-/// either end, so that memory does not grow with the number of savepoints.
+/// The records of one open transaction, on disk until it commits, in frames that each name the
+/// subtransaction that wrote them.
 class Spool {
  public:
+  /// Given some subtransactions, returns those that were rolled back.
+  using FindAborted = std::function<std::set<uint32_t>(const std::set<uint32_t>&)>;
+
   Spool(FileSystem& files, const std::string& directory)
       : file_(files.open(directory, OpenMode::scratch)) {}
 
@@ -22,14 +25,11 @@ class Spool {
   /// Frees the memory that append() uses. Call it before the methods below.
   void flush();
 
-  /// Drops the records of a subtransaction and of those that began within it.
-  void roll_back(uint32_t subtransaction);
-
   /// Whether no records are left to replay.
   [[nodiscard]] bool empty() const { return replayed_ == size_; }
 
-  /// Moves the next few records to `out`.
-  void replay(ChunkBuilder& out);
+  /// Moves the next few records to `out`, less those that were rolled back.
+  void replay(const FindAborted& find_aborted, ChunkBuilder& out);
 
  private:
   std::string read(uint64_t offset, size_t size);

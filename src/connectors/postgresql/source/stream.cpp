@@ -95,7 +95,8 @@ class PostgresStream final : public ChangeStream {
     // does ten times as slowly as this. A second advance can move that position further.
     for (int round = 0; round < 2; ++round) {
       const bool more_stretches = may_use_sql_ && BacklogReader::choose_end(state, resume);
-      if (more_stretches ? state.confirmed == resume : resume - state.restart < kLongRereading) break;
+      if (more_stretches ? state.confirmed == resume : resume - state.restart < kLongRereading)
+        break;
       slot.advance(resume);
       state = slot.require_continuity(resume);
     }

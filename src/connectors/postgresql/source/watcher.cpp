@@ -30,6 +30,8 @@ Watcher::Watcher(const DatabaseUrl& url, const SourceContext& context, NoticeBoa
 
 void Watcher::send_heartbeat(const Heartbeat& heartbeat) {
   if (std::chrono::steady_clock::now() >= next_inspection_) inspect_catalog();
+  // A heartbeat that arrives says that all before the start is accounted for.
+  if (!has_inspected_all_) return;
   std::string message(1, static_cast<char>(MessageKind::heartbeat));
   append_big_endian(message, heartbeat.run);
   append_big_endian(message, static_cast<uint64_t>(heartbeat.sent_at));
@@ -55,7 +57,9 @@ void Watcher::inspect_catalog() {
   const auto changed = read_changed_facts(connection_, name_, digests);
   next_inspection_ =
       started + (std::chrono::steady_clock::now() - started) * kInspectionsRestFactor;
-  for (const auto& [table, facts] : changed) inspect(baselines_.at(table), facts);
+  bool inspected_all = true;
+  for (const auto& [table, facts] : changed) inspected_all &= inspect(baselines_.at(table), facts);
+  has_inspected_all_ |= inspected_all;
 
   // The log may have shown rows of a partition that came and went between two inspections.
   for (const auto& [relation, table] : load_owners(ledger_)) {
@@ -70,7 +74,8 @@ void Watcher::inspect_catalog() {
   }
 }
 
-void Watcher::inspect(Baseline& baseline, const TableFacts& facts) {
+/// False when the table is locked, and must be looked at again.
+bool Watcher::inspect(Baseline& baseline, const TableFacts& facts) {
   const TableId id = baseline.schema.id;
   Notice notice{baseline};
   if (facts.columns.empty()) {
@@ -93,22 +98,28 @@ void Watcher::inspect(Baseline& baseline, const TableFacts& facts) {
       }
       post(notice);
     });
-    if (!inspected) return;
+    if (!inspected) return false;
   }
   if (notice.divergence) diverged_.insert(id);
   baseline = notice.baseline;
+  return true;
 }
 
 /// Keeps every leaf published and able to be updated. Returns how rows were missed, if any were.
 std::optional<std::string> Watcher::adopt_leaves(const Baseline& baseline, const TableFacts& facts,
                                                  const SourceTable& table) {
   std::optional<std::string> missed;
+  const std::map<Oid, TableId> owners = load_owners(ledger_);
   for (const Leaf& leaf : table.leaves) {
     const auto found = facts.leaves.find(leaf.oid);
     if (found == facts.leaves.end() || !found->second.logged || facts.publication.empty()) continue;
     const bool is_new = !baseline.facts.leaves.contains(leaf.oid);
     const bool published = facts.published_as_tree() || found->second.listing != 0;
     if (!published && !is_new) continue;
+    if (is_new && owners.contains(leaf.oid) && owners.at(leaf.oid) != table.schema.id) {
+      missed = fmt::format("its new partition {} was replicated before, apart from it",
+                           leaf.name.display());
+    }
     if (leaf.needs_full_identity) {
       publication_.give_full_identity(leaf);
       log::info(fmt::format("giving {} REPLICA IDENTITY FULL, because the log has no key for it",
@@ -135,13 +146,15 @@ std::optional<std::string> Watcher::adopt_leaves(const Baseline& baseline, const
   return missed;
 }
 
-/// Looks for a row written before the leaf, or a table above it, became a partition.
+/// Looks for a row written before the leaf, or a table above it, became a partition. No ALTER
+/// touches a system column's row, so that tells which transaction created the leaf.
 bool Watcher::was_attached_with_rows(const Leaf& leaf) {
   return !connection_
               .query("read " + leaf.name.display(),
                      fmt::format(R"(
-    SELECT FROM ONLY {} r, pg_inherits link, pg_type created
-    WHERE link.inhrelid IN (SELECT pg_partition_ancestors($1::oid)) AND created.typrelid = $1
+    SELECT FROM ONLY {} r, pg_inherits link, pg_attribute created
+    WHERE link.inhrelid IN (SELECT pg_partition_ancestors($1::oid))
+      AND created.attrelid = $1 AND created.attname = 'ctid'
       AND age(link.xmin) <= age(created.xmin)
       AND CASE WHEN r.xmin = link.xmin THEN r.cmin::text::int8 < link.cmin::text::int8
                ELSE NOT created.xmin = link.xmin AND age(r.xmin) > age(link.xmin) END

@@ -17,7 +17,7 @@ class Watcher {
 
  private:
   void inspect_catalog();
-  void inspect(Baseline& baseline, const TableFacts& facts);
+  bool inspect(Baseline& baseline, const TableFacts& facts);
   std::optional<std::string> adopt_leaves(const Baseline& baseline, const TableFacts& facts,
                                           const SourceTable& table);
   bool was_attached_with_rows(const Leaf& leaf);
@@ -31,6 +31,7 @@ class Watcher {
   Publication publication_;
   Baselines baselines_;
   std::set<TableId> diverged_;
+  bool has_inspected_all_ = false;
   std::chrono::steady_clock::time_point next_inspection_;
 };
 
