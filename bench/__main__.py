@@ -2,7 +2,7 @@ import argparse
 import os
 from collections.abc import Callable
 
-from bench import catch_up, footprint, latency, load
+from bench import catch_up, compare, footprint, latency, load
 from bench.report import Comparison
 from bench.rig import Rig, start_rig
 from harness.processes import unwind_on_signals
@@ -14,6 +14,9 @@ BENCHMARKS: dict[str, Callable[[Rig], list[Comparison]]] = {
     "latency": latency.measure,
     "idle": footprint.measure_idle,
     "memory": footprint.measure_memory,
+    "compare": compare.measure,
+    "compare-delta": compare.measure_delta,
+    "compare-memory": compare.measure_memory,
 }
 
 
