@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -70,7 +71,7 @@ def time_contenders(
     sides = compare_peers.Sides(source, target, "payments")
     if rig.includes(EXPORT):
         compare_peers.prepare(sides)
-    finders = {
+    finders: dict[str, Callable[[], int]] = {
         STRAIT: lambda: count_differences(
             start_compare(source, target, "--results", rig.new_folder())
         ),
@@ -147,7 +148,11 @@ def measure_memory(rig: Rig) -> list[Comparison]:
     source, target = rig.source.create_database(), rig.target.create_database()
     progress("making the tables")
     with ThreadPoolExecutor() as threads:
-        list(threads.map(lambda side, n: side.execute(READINGS, rows, n), [source, target], [1, 2]))
+        for making in [
+            threads.submit(source.execute, READINGS, rows, 1),
+            threads.submit(target.execute, READINGS, rows, 2),
+        ]:
+            making.result()
     title = f"comparing {rows:,} rows that all differ"
     memory = Comparison(f"Peak resident memory when {title}", "MiB")
     duration = Comparison(f"Time for {title}", "s")

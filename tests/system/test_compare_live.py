@@ -13,7 +13,7 @@ from support.bank import Repeating
 # A run that waited for this would time out.
 NO_GUESSING = ("--latency", 3600)
 
-# The workload keeps to the items up to 300, and to the events of those.
+# The workload keeps to the items up to 400, and to the events of those.
 SHOP = """
 CREATE TABLE items (id integer PRIMARY KEY, stock integer NOT NULL, note text);
 CREATE TABLE events (item integer, note text);
@@ -22,7 +22,7 @@ FROM generate_series(1, 3000) n WHERE n NOT BETWEEN 2801 AND 2999;
 INSERT INTO events SELECT n, 'note' FROM generate_series(1, 1200) n, generate_series(1, 2);
 """
 
-# Every transaction changes item 1 and its event, so that these never rest.
+# Every transaction changes item 1 and the events of items 1 and 400, so these never rest.
 TRADE = r"""
 \set item random(2, 100)
 \set passing random(101, 300)
@@ -34,6 +34,7 @@ WITH gone AS (DELETE FROM items WHERE id = :passing RETURNING id)
 DELETE FROM events WHERE ctid = (SELECT ctid FROM events WHERE item = :item LIMIT 1);
 INSERT INTO events VALUES (:passing, 'sold'), (:item, 'note');
 UPDATE events SET note = md5(note) WHERE item = 1;
+UPDATE events SET note = note WHERE item = 400;
 COMMIT;
 """
 
@@ -140,7 +141,7 @@ def test_a_row_that_never_rests_is_found_and_repaired(pipeline, run, tmp_path):
     replicating = pipeline.start_streaming()
     flags = "--home", pipeline.home, *NO_GUESSING
     # Apply writes whole rows, so only a copy that it does not find stays wrong.
-    target.execute("INSERT INTO events VALUES (2, 'note')")
+    target.execute("INSERT INTO events VALUES (400, 'note')")
 
     with trading(source, target, tmp_path):
         assert counts(run("compare", source, target, *flags, exits=1)) == {"events": (0, 1, 0)}
@@ -170,6 +171,25 @@ def test_changes_that_wait_in_the_trail_of_a_stopped_pipeline_are_not_repaired(
         assert counts(report, ["in_flight", "inserted"]) == {"items": (1, 0)}
     pipeline.catch_up()
     pipeline.assert_equal()
+
+
+def test_a_pipeline_that_stopped_with_nothing_left_to_apply_is_no_obstacle(pipeline, run):
+    source, target = pipeline.source, pipeline.target
+    source.execute(SHOP)
+    for _ in range(5):
+        source.execute("UPDATE items SET stock = stock + 1 WHERE id = 1")
+        pipeline.catch_up()
+        target.execute("DELETE FROM items WHERE id = 2")
+        report = run("repair", source, target, "--home", pipeline.home, "--yes", exits=0)
+        assert repairs(report) == {"items": (1, 0, 0)}
+
+        replicating = pipeline.start_streaming()
+        source.execute("CREATE TEMPORARY TABLE noise AS SELECT 1")
+        written = source.value("SELECT pg_current_wal_flush_lsn()")
+        time.sleep(_ * 0.4)
+        replicating.stop()
+        target.execute("DELETE FROM items WHERE id = 2")
+        report = run("repair", source, target, "--home", pipeline.home, "--yes", exits=0)
 
 
 def test_a_native_subscription_is_followed_and_survives_a_repair(source, subscriber, run, tmp_path):

@@ -140,6 +140,7 @@ RowQuery::Terms conditions_for(const RowQuery& query, const KeyRange& range) {
 
 std::string raw_format_of(const RowQuery& query) {
   std::vector<Attribute> attributes;
+  attributes.reserve(query.size());
   for (size_t i = 0; i < query.size(); ++i) attributes.push_back(query.column(i).attribute);
   return copies_as_binary(attributes) ? bulk_format(attributes) : "";
 }

@@ -117,7 +117,7 @@ std::string is_equal(const StoredColumn& column, const std::string& stored,
 
 std::string is_identical(const StoredColumn& column, const std::string& stored,
                          const std::string& other) {
-  const std::string equal = is_equal(column, stored, other);
+  std::string equal = is_equal(column, stored, other);
   if (column.exact_equality || column.equals.empty()) return equal;
   return equal + " AND " + has_same_text(column, stored, other);
 }
