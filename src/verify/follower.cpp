@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace strait {
 namespace {
@@ -16,6 +17,38 @@ Feed read_again(Inspector& target, Feed::Kind kind, const std::string& name) {
   throw Error(fmt::format("cannot read the position of {} on the target", name),
               "it has been removed, or this role may not read it",
               "compare again, as a role that may read it or without --home");
+}
+
+/// The source forgets a change once the trail has it, so part of a pipeline's backlog is there.
+std::optional<std::vector<TableId>> backlog_with_trail(const FileTrail& trail, Feed feed,
+                                                       Inspector& source) {
+  std::set<TableId> in_trail;
+  try {
+    const auto reader = trail.open_reader();
+    if (reader->trail_id() != feed.trail_id) return std::nullopt;
+    reader->seek({feed.trail_sequence, feed.trail_offset});
+    while (const auto block = reader->next()) {
+      const auto note = [&](SchemaSlot slot) {
+        in_trail.insert((*block->chunk.schemas)[slot]->id);
+      };
+      RecordReader records(block->chunk);
+      while (const Record* record = records.next()) {
+        switch (record->kind) {
+          case RecordKind::begin:
+          case RecordKind::heartbeat: break;
+          case RecordKind::commit:
+          case RecordKind::progress: feed.applied = record->position; break;
+          case RecordKind::truncate: std::ranges::for_each(record->slots, note); break;
+          default: note(record->slot);
+        }
+      }
+    }
+  } catch (const Error&) {
+    return std::nullopt;  // Purged or damaged, so the changes in it are unknown.
+  }
+  auto tables = source.tables_with_backlog(feed);
+  if (tables) tables->insert(tables->end(), in_trail.begin(), in_trail.end());
+  return tables;
 }
 
 }  // namespace
@@ -116,7 +149,8 @@ bool Follower::has_no_backlog(Followed& followed, const Feed& feed, const Pair& 
                               const Position& position, Inspector& source) {
   if (followed.backlog_read_at < position) {
     followed.backlog_read_at = source.read_together([] {}).upper_bound;
-    followed.backlog = source.tables_with_backlog(feed);
+    followed.backlog = is_linked(feed) ? backlog_with_trail(context_.pipeline->trail, feed, source)
+                                       : source.tables_with_backlog(feed);
   }
   if (!followed.backlog) return false;
   if (pair.source_table->derived) return followed.backlog->empty();

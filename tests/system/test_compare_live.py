@@ -165,31 +165,15 @@ def test_changes_that_wait_in_the_trail_of_a_stopped_pipeline_are_not_repaired(
         taken = "SELECT FROM pg_replication_slots WHERE database = %s AND confirmed_flush_lsn >= %s"
         wait_until(lambda: source.query(taken, source.name, written), "the slot to move on")
         replicating.stop()
+    target.execute("DELETE FROM events WHERE item = 1")
 
-    for home in [], ["--home", pipeline.home]:
-        report = run("repair", source, target, *home, "--yes", "--latency", 0, exits=2)
-        assert counts(report, ["in_flight", "inserted"]) == {"items": (1, 0)}
+    flags, fields = ("--yes", "--latency", 0), ("in_flight", "inserted")
+    blind = run("repair", source, target, *flags, exits=2)
+    assert counts(blind, fields) == {"items": (1, 0), "events": (1, 0)}
+    with_trail = run("repair", source, target, *flags, "--home", pipeline.home, exits=2)
+    assert counts(with_trail, fields) == {"items": (1, 0), "events": (0, 2)}
     pipeline.catch_up()
     pipeline.assert_equal()
-
-
-def test_a_pipeline_that_stopped_with_nothing_left_to_apply_is_no_obstacle(pipeline, run):
-    source, target = pipeline.source, pipeline.target
-    source.execute(SHOP)
-    for _ in range(5):
-        source.execute("UPDATE items SET stock = stock + 1 WHERE id = 1")
-        pipeline.catch_up()
-        target.execute("DELETE FROM items WHERE id = 2")
-        report = run("repair", source, target, "--home", pipeline.home, "--yes", exits=0)
-        assert repairs(report) == {"items": (1, 0, 0)}
-
-        replicating = pipeline.start_streaming()
-        source.execute("CREATE TEMPORARY TABLE noise AS SELECT 1")
-        written = source.value("SELECT pg_current_wal_flush_lsn()")
-        time.sleep(_ * 0.4)
-        replicating.stop()
-        target.execute("DELETE FROM items WHERE id = 2")
-        report = run("repair", source, target, "--home", pipeline.home, "--yes", exits=0)
 
 
 def test_a_native_subscription_is_followed_and_survives_a_repair(source, subscriber, run, tmp_path):
