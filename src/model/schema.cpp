@@ -11,9 +11,9 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::array<std::string_view, 15> kTypeNames{
+constexpr std::array<std::string_view, 16> kTypeNames{
     "boolean", "integer", "decimal",   "float32", "float64", "text", "padded_text", "binary",
-    "date",    "time",    "timestamp", "instant", "uuid",    "json", "other"};
+    "date",    "time",    "timestamp", "instant", "uuid",    "json", "duration",    "other"};
 static_assert(kTypeNames.size() == static_cast<size_t>(LogicalType::other) + 1);
 
 constexpr int kMaxNesting = 8;

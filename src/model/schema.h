@@ -19,12 +19,14 @@ enum class LogicalType : uint8_t {
   text,         ///< UTF-8.
   padded_text,  ///< CHAR(n): UTF-8 without its trailing spaces.
   binary,       ///< The bytes themselves.
-  date,         ///< `2024-02-29`; longer years, a ` BC` suffix, `infinity` and `-infinity` occur.
+  date,         ///< `2024-02-29`; longer years, a ` BC` suffix, `infinity` and `-infinity` occur,
+                ///< and so do `0000-00-00` and other days that no calendar has.
   time,         ///< `23:59:59.5`, the fraction without trailing zeros; `24:00:00` occurs.
   timestamp,    ///< Date, a space, time, then any ` BC`. In no zone.
   instant,      ///< As timestamp, in UTC.
   uuid,         ///< Lower-case hex with hyphens.
   json,         ///< The source's JSON text, never reparsed.
+  duration,     ///< As time, with a `-` when negative and any number of hours: `-838:59:59.5`.
   other,        ///< The source's own text for the type named in `native`.
 };
 
@@ -34,7 +36,7 @@ struct ColumnType {
   LogicalType logical = LogicalType::other;
   std::string native;  ///< As the engine declares it, such as `numeric(10,2)`.
   std::optional<int>
-      precision;             ///< Most digits of a decimal, characters of text, bits of an integer.
+      precision;  ///< Most digits of a decimal, characters of text, bits of a signed integer.
   std::optional<int> scale;  ///< Most digits after the point, in a decimal or in seconds.
 
   bool operator==(const ColumnType&) const = default;

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "base/error.h"
+
+namespace strait::mysql {
+
+/// A refusal by the server, or a fault on the way to it.
+class ServerError : public Error {
+ public:
+  /// Chooses the remedy and whether to retry, and takes row values out of `message`.
+  ServerError(std::string failure, unsigned code, const std::string& message);
+
+  /// The server's or the client library's error number.
+  [[nodiscard]] unsigned code() const { return code_; }
+
+ private:
+  unsigned code_;
+};
+
+}  // namespace strait::mysql
