@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -38,6 +39,14 @@ struct RowSet {
   std::span<const RowChange> rows;
 };
 
+/// The rows that the target holds equal, in some columns, to one of several lists of values.
+struct RowSearch {
+  std::span<const ColumnIndex> by;
+  std::span<const Value> values;  ///< One list after another: at most 256, and none with a NULL.
+  std::span<const ColumnIndex> wanted;
+  size_t limit = 0;  ///< Of rows; at most INT64_MAX.
+};
+
 /// Writes to one table within the Target's transaction. It must not outlive the Target.
 class TableWriter {
  public:
@@ -46,6 +55,10 @@ class TableWriter {
   /// Keeps no view of `set`. A missing row, a broken constraint or a value that the column would
   /// alter throws Error, here or from a later call up to and including Target::commit.
   virtual void write(const RowSet& set) = 0;
+
+  /// Passes each row once, as the transaction's writes have left it: its `wanted` columns, in
+  /// values by which write() finds it again. The views last for the call, which must not write.
+  virtual void find(const RowSearch& search, const std::function<void(Row)>& sink) = 0;
 };
 
 /// Adds rows to one table in a transaction of its own, rolled back unless committed. While it
@@ -119,6 +132,9 @@ class Target {
   [[nodiscard]] virtual bool has_rows(const TableName& name) = 0;
 
   [[nodiscard]] virtual Fit fit(const ColumnType& source, const TargetColumn& target) = 0;
+
+  /// The types, with their limits, that create_table would give the columns of the plan's schema.
+  [[nodiscard]] virtual std::vector<ColumnType> types_to_create(const TablePlan& plan) = 0;
 
   // The pipeline's own state. A stale process is fenced: its commits fail for good.
 

@@ -48,7 +48,7 @@ struct TargetTable {
 /// How a target column takes the values of a source column.
 enum class Fit {
   mirror,  ///< It is the type that create_table would choose.
-  holds,   ///< Each value is stored unaltered or refused with an error.
+  holds,   ///< Each value within its type's limits is stored unaltered or refused with an error.
   alters,  ///< Values could change unnoticed.
 };
 

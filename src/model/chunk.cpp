@@ -1,6 +1,7 @@
 #include "model/chunk.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace strait {
 namespace {
@@ -46,6 +47,18 @@ std::string_view to_string(RecordKind kind) {
     case RecordKind::progress: return "progress";
   }
   return "unknown";
+}
+
+void append_token(std::string& tokens, std::string_view name, std::string_view value) {
+  append_sized(tokens, name);
+  append_sized(tokens, value);
+}
+
+bool has_token(std::string_view tokens, std::string_view name) {
+  for (ByteReader bytes(tokens); !bytes.empty(); std::ignore = bytes.sized()) {
+    if (bytes.sized() == name) return true;
+  }
+  return false;
 }
 
 void ChunkBuilder::begin(const TransactionHeader& header) {

@@ -78,6 +78,14 @@ struct Record {
   Heartbeat heartbeat;
 };
 
+/// Marks an update or remove that the source made without carrying out its foreign keys' actions.
+inline constexpr std::string_view kNoCascadeToken = "no-cascade";
+
+void append_token(std::string& tokens, std::string_view name, std::string_view value = {});
+
+/// Throws MalformedBytes.
+[[nodiscard]] bool has_token(std::string_view tokens, std::string_view name);
+
 /// Appends records to a chunk. Setting `schemas` is the caller's job.
 class ChunkBuilder {
  public:

@@ -24,6 +24,38 @@ LogicalType parse_type(const std::string& name) {
   return static_cast<LogicalType>(found - kTypeNames.begin());
 }
 
+constexpr auto kSpecialValues = std::to_array<std::pair<const char*, bool ValueLimits::*>>({
+    {"nul", &ValueLimits::nul},
+    {"zero_dates", &ValueLimits::zero_dates},
+    {"infinity", &ValueLimits::infinity},
+    {"nan", &ValueLimits::nan},
+    {"negative_zero", &ValueLimits::negative_zero},
+    {"json_spelling", &ValueLimits::json_spelling},
+});
+
+/// Only what differs from the defaults.
+Json limits_to_json(const ValueLimits& limits) {
+  Json json = Json::object();
+  if (!limits.least.empty()) json["least"] = limits.least;
+  if (!limits.greatest.empty()) json["greatest"] = limits.greatest;
+  if (limits.max_bytes) json["max_bytes"] = *limits.max_bytes;
+  if (limits.highest_character != ValueLimits().highest_character) {
+    json["highest_character"] = uint32_t{limits.highest_character};
+  }
+  for (const auto& [name, holds] : kSpecialValues) {
+    if (!(limits.*holds)) json[name] = false;
+  }
+  return json;
+}
+
+ValueLimits limits_from_json(const Json& json) {
+  ValueLimits limits{json.value("least", ""), json.value("greatest", "")};
+  if (json.contains("max_bytes")) limits.max_bytes = json["max_bytes"].get<uint64_t>();
+  limits.highest_character = json.value("highest_character", uint32_t{limits.highest_character});
+  for (const auto& [name, holds] : kSpecialValues) limits.*holds = json.value(name, true);
+  return limits;
+}
+
 Json column_to_json(const Column& column) {
   Json json{{"id", column.id},
             {"name", column.name},
@@ -32,6 +64,7 @@ Json column_to_json(const Column& column) {
             {"nullable", column.nullable}};
   if (column.type.precision) json["precision"] = *column.type.precision;
   if (column.type.scale) json["scale"] = *column.type.scale;
+  if (column.type.limits != ValueLimits()) json["limits"] = limits_to_json(column.type.limits);
   return json;
 }
 
@@ -42,6 +75,7 @@ Column column_from_json(const Json& json) {
                 json.at("nullable")};
   if (json.contains("precision")) column.type.precision = json["precision"].get<int>();
   if (json.contains("scale")) column.type.scale = json["scale"].get<int>();
+  if (json.contains("limits")) column.type.limits = limits_from_json(json["limits"]);
   return column;
 }
 

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/value_limits.h"
+
 namespace strait {
 
 /// What a column's bytes mean. Each type has one canonical encoding, shared by load and trail.
@@ -38,8 +40,13 @@ struct ColumnType {
   std::optional<int>
       precision;  ///< Most digits of a decimal, characters of text, bits of a signed integer.
   std::optional<int> scale;  ///< Most digits after the point, in a decimal or in seconds.
+  ValueLimits limits;
 
-  bool operator==(const ColumnType&) const = default;
+  /// Leaves out the limits, which follow from the rest on any one server.
+  bool operator==(const ColumnType& other) const {
+    return logical == other.logical && native == other.native && precision == other.precision &&
+           scale == other.scale;
+  }
 };
 
 struct Column {

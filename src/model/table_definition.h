@@ -25,12 +25,23 @@ struct IndexDefinition {
   std::string native;  ///< The definition that follows the index's or constraint's name and table.
 };
 
+/// What becomes of the child rows when their parent is deleted or changes its key.
+enum class ReferentialAction { none, cascade, set_null };
+
 struct ForeignKey {
   std::string name;
   std::vector<std::string> columns;
   TableName parent;
   std::vector<std::string> parent_columns;
   std::string native_options;  ///< Actions and deferral.
+  ReferentialAction on_delete = ReferentialAction::none;
+  ReferentialAction on_update = ReferentialAction::none;
+
+  /// A child may spell its parent's key otherwise, as under a collation that ignores case or
+  /// trailing spaces.
+  bool loose_equality = false;
+
+  bool operator==(const ForeignKey&) const = default;
 };
 
 /// A default or a check. A copy of the rows is whole without it.
@@ -66,6 +77,10 @@ struct TableDefinition {
   std::vector<IndexDefinition> indexes;
   std::vector<ForeignKey> foreign_keys;
   uint64_t estimated_rows = 0;
+
+  /// The log lacks the rows that the actions of `foreign_keys` change, so apply derives them. The
+  /// source must then send a diverge record for this table when those actions may have changed.
+  bool log_omits_cascades = false;
 
   std::string dialect;
   std::vector<NativeObject> native_prerequisites;  ///< In the order to create them.

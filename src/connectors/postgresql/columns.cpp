@@ -27,10 +27,51 @@ constexpr const char* kTypeFields = R"(
   format_type(base.oid, -1), format_type(declared.oid, declared.modifier), base.portable,
   base.is_enum)";
 
-ColumnType describe(Oid base, int modifier, std::string native) {
+ValueLimits limits_of(Oid base, int modifier) {
+  switch (base) {
+    case kInt2:
+    case kInt4:
+    case kInt8: return {.infinity = false, .nan = false};
+    case kMoney:
+      return {.least = "-92233720368547758.08",
+              .greatest = "92233720368547758.07",
+              .infinity = false,
+              .nan = false};
+    case kNumeric: return {.infinity = modifier < 0};
+    case kText:
+    case kVarchar:
+    case kBpchar: return {.nul = false};
+    case kDate: return {.least = "4714-11-24 BC", .greatest = "5874897-12-31", .zero_dates = false};
+    case kTime: return {.least = "00:00:00", .greatest = "24:00:00"};
+    case kTimestamp:
+    case kTimestamptz:
+      return {.least = "4714-11-24 00:00:00 BC",
+              .greatest = "294276-12-31 23:59:59.999999",
+              .zero_dates = false};
+    case kJsonb: return {.nul = false, .json_spelling = false};
+    // No text of PostgreSQL's has a NUL.
+    default: return {.nul = base == kJson};
+  }
+}
+
+DeclaredType type_in(const ResultRow& row) {
+  const int base_modifier = static_cast<int>(row.integer(3));
+  return {.oid = row.oid(0),
+          .modifier = static_cast<int>(row.integer(1)),
+          .base_oid = row.oid(2),
+          .base_modifier = base_modifier,
+          .base_name = row.text(4),
+          .described = describe_type(row.oid(2), base_modifier, row.text(5)),
+          .portable_binary = row.flag(6),
+          .is_enum = row.flag(7)};
+}
+
+}  // namespace
+
+ColumnType describe_type(Oid base, int modifier, std::string native) {
   const auto type = [&](LogicalType logical, std::optional<int> precision = {},
                         std::optional<int> scale = {}) {
-    return ColumnType{logical, std::move(native), precision, scale};
+    return ColumnType{logical, std::move(native), precision, scale, limits_of(base, modifier)};
   };
   constexpr int kLengthHeader = 4;
   const int declared = modifier - kLengthHeader;
@@ -63,20 +104,6 @@ ColumnType describe(Oid base, int modifier, std::string native) {
     default: return type(LogicalType::other);
   }
 }
-
-DeclaredType type_in(const ResultRow& row) {
-  const int base_modifier = static_cast<int>(row.integer(3));
-  return {.oid = row.oid(0),
-          .modifier = static_cast<int>(row.integer(1)),
-          .base_oid = row.oid(2),
-          .base_modifier = base_modifier,
-          .base_name = row.text(4),
-          .described = describe(row.oid(2), base_modifier, row.text(5)),
-          .portable_binary = row.flag(6),
-          .is_enum = row.flag(7)};
-}
-
-}  // namespace
 
 std::vector<Attribute> read_attributes(Connection& connection, Oid table) {
   static const std::string sql = fmt::format(R"(

@@ -58,6 +58,9 @@ struct Attribute {
   bool deterministic_collation = true;
 };
 
+/// `base` and `modifier` are those of the type beneath any domains.
+[[nodiscard]] ColumnType describe_type(Oid base, int modifier, std::string native);
+
 /// The table's columns in order; none when there is no such table.
 [[nodiscard]] std::vector<Attribute> read_attributes(Connection& connection, Oid table);
 

@@ -12,6 +12,9 @@ namespace strait::postgresql {
 [[nodiscard]] std::string quote(std::string_view identifier);
 [[nodiscard]] std::string quote(const TableName& table);
 
+/// `("a", "b")`.
+[[nodiscard]] std::string column_list(std::vector<std::string> names);
+
 /// Relies on standard_conforming_strings, which every Connection turns on.
 [[nodiscard]] std::string literal(std::string_view text);
 

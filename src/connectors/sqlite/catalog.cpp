@@ -136,7 +136,7 @@ std::optional<StoredTable> read_table(Database& database, const TableName& name)
     collations.push_back(column_collation(database, name.name, column.text(0)));
     columns.push_back({
         .name = column.text(0),
-        .type = {.logical = logical_type(affinity), .native = column.text(1)},
+        .type = column_type(column.text(1), affinity),
         .nullable = column.integer(2) == 0 && !is_rowid,
         .has_default = column.integer(3) != 0 || is_rowid,
         .generated = column.integer(4) != 0,

@@ -16,7 +16,7 @@ StoredTable read_derived(Database& database, const TableName& name) {
   for (column.bind_text(1, name.name); column.next();) {
     table.description.columns.push_back(
         {.name = column.text(0),
-         .type = {logical_type(affinity_of(column.text(1), false)), column.text(1)}});
+         .type = column_type(column.text(1), affinity_of(column.text(1), false))});
     table.affinities.push_back(Affinity::untyped);
     table.collations.emplace_back();
   }

@@ -77,6 +77,15 @@ class SqliteTarget final : public Target {
     return sqlite::fit(source, target);
   }
 
+  std::vector<ColumnType> types_to_create(const TablePlan& plan) override {
+    std::vector<ColumnType> types;
+    for (const Column& column : plan.definition.schema.columns) {
+      const std::string declared(created_type(column.type));
+      types.push_back(column_type(declared, affinity_of(declared, false)));
+    }
+    return types;
+  }
+
   void take_over(const Lease& lease) override {
     if (!database_) database_.emplace(path_, Database::IfMissing::create, stop_);
     database_->prepare_for_writing();

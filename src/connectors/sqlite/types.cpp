@@ -63,6 +63,18 @@ bool is_numeric(Affinity affinity) {
          affinity == Affinity::real;
 }
 
+LogicalType logical_type(Affinity affinity) {
+  switch (affinity) {
+    case Affinity::integer: return LogicalType::integer;
+    case Affinity::numeric: return LogicalType::decimal;
+    case Affinity::real: return LogicalType::float64;
+    case Affinity::text: return LogicalType::text;
+    case Affinity::blob: return LogicalType::binary;
+    case Affinity::untyped: break;
+  }
+  return LogicalType::other;
+}
+
 /// One parameter, on its way to a column. Each method returns null, or why the value would change.
 struct Destination {
   Statement& statement;
@@ -146,16 +158,13 @@ bool keeps_values_distinct(Affinity affinity) {
   return affinity == Affinity::integer || affinity == Affinity::text || affinity == Affinity::blob;
 }
 
-LogicalType logical_type(Affinity affinity) {
-  switch (affinity) {
-    case Affinity::integer: return LogicalType::integer;
-    case Affinity::numeric: return LogicalType::decimal;
-    case Affinity::real: return LogicalType::float64;
-    case Affinity::text: return LogicalType::text;
-    case Affinity::blob: return LogicalType::binary;
-    case Affinity::untyped: break;
+ColumnType column_type(std::string declared_type, Affinity affinity) {
+  ColumnType type{logical_type(affinity), std::move(declared_type)};
+  if (affinity == Affinity::integer) {
+    type.limits = {.least = "-9223372036854775808", .greatest = "9223372036854775807"};
   }
-  return LogicalType::other;
+  type.limits.negative_zero = !is_numeric(affinity);
+  return type;
 }
 
 std::string_view created_type(const ColumnType& source) {

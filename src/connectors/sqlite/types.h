@@ -15,7 +15,7 @@ enum class Affinity { integer, numeric, real, text, blob, untyped };
 /// Whether bind_value stores different canonical values as values that SQLite tells apart.
 [[nodiscard]] bool keeps_values_distinct(Affinity affinity);
 
-[[nodiscard]] LogicalType logical_type(Affinity affinity);
+[[nodiscard]] ColumnType column_type(std::string declared_type, Affinity affinity);
 
 /// The declared type of a column that we create. Empty for floats, as REAL would turn -0 into 0.
 [[nodiscard]] std::string_view created_type(const ColumnType& source);

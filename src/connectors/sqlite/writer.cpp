@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "connectors/sqlite/column_codec.h"
+
 namespace strait::sqlite {
 namespace {
 
@@ -57,6 +59,37 @@ void Writer::write(const RowSet& set) {
     const size_t returned = statement.run();
     const size_t found = only_looks ? returned : database_.changes();
     if (found != expected) throw target_drifted(binding_, expected, found);
+  }
+}
+
+void Writer::find(const RowSearch& search, const std::function<void(Row)>& sink) {
+  const auto names = [&](std::span<const ColumnIndex> columns) {
+    std::vector<std::string> quoted;
+    for (const ColumnIndex i : columns) quoted.push_back(quote(binding_.target_column(i).name));
+    return fmt::format("{}", fmt::join(quoted, ", "));
+  };
+  const size_t width = search.by.size();
+  const std::vector<std::string> lists(
+      search.values.size() / width, fmt::format("({})", fmt::join(std::vector(width, '?'), ", ")));
+  // Without the inner SELECT, SQLite uses no index for a list of several columns.
+  Statement select(
+      database_,
+      fmt::format("SELECT {} FROM {} WHERE ({}) IN (SELECT * FROM (VALUES {})) LIMIT {}",
+                  names(search.wanted), quote(binding_.target.name.name), names(search.by),
+                  fmt::join(lists, ", "), search.limit),
+      "read table " + binding_.target.name.name);
+  for (size_t i = 0; i < search.values.size(); ++i) {
+    bind(select, static_cast<int>(i + 1), search.by[i % width], search.values[i]);
+  }
+  std::vector<Value> row(search.wanted.size());
+  std::vector<std::string> scratch(row.size());
+  while (select.next()) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      const Route& route = routes_[search.wanted[i]];
+      row[i] = ColumnCodec{route.type, route.affinity}.read(
+          column_value(select, static_cast<int>(i)), scratch[i]);
+    }
+    sink(row);
   }
 }
 

@@ -15,6 +15,7 @@ class Writer final : public TableWriter {
   Writer(Database& database, TableBinding binding);
 
   void write(const RowSet& set) override;
+  void find(const RowSearch& search, const std::function<void(Row)>& sink) override;
 
   /// Inserts whole rows that follow one another.
   void insert_rows(std::span<const Value> values);

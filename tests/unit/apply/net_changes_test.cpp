@@ -47,6 +47,10 @@ class Merging : public ::testing::Test, private TableWriter {
   NetChanges net{binding, arena};
 
  private:
+  void find(const RowSearch& /*search*/, const std::function<void(Row)>& /*sink*/) override {
+    ADD_FAILURE() << "merging reads nothing";
+  }
+
   void write(const RowSet& set) override {
     constexpr std::array kKinds = {"insert", "update", "remove", "absent"};
     for (const RowChange& change : set.rows) {

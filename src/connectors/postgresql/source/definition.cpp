@@ -55,7 +55,7 @@ WHERE indrelid = $1 AND indisvalid ORDER BY indisprimary DESC, indexrelid)";
 /// A key over a PERIOD has another head, and is left out.
 constexpr const char* kForeignKeys = R"(
 SELECT conname, names, nspname, relname, parent_names,
-  ltrim(substr(pg_get_constraintdef(k.oid), 1 + length(head)))
+  ltrim(substr(pg_get_constraintdef(k.oid), 1 + length(head))), confdeltype, confupdtype
 FROM pg_constraint k JOIN pg_class c ON c.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace,
 LATERAL (
   SELECT json_agg(own.attname ORDER BY place), json_agg(parent.attname ORDER BY place),
@@ -92,6 +92,11 @@ IndexDefinition index_in(const ResultRow& row) {
           .native = row.text(5)};
 }
 
+ReferentialAction action_named(const std::string& letter) {
+  if (letter == "c") return ReferentialAction::cascade;
+  return letter == "n" ? ReferentialAction::set_null : ReferentialAction::none;
+}
+
 uint64_t estimate_rows(Connection& connection, const SourceTable& table) {
   std::vector<Oid> leaves(table.leaves.size());
   std::ranges::transform(table.leaves, leaves.begin(), &Leaf::oid);
@@ -124,8 +129,13 @@ TableDefinition describe_table(Connection& connection, TableId table) {
   }
   for (const auto& row : read(kIndexes)) definition.indexes.push_back(index_in(row));
   for (const auto& row : read(kForeignKeys)) {
-    definition.foreign_keys.push_back(
-        {row.text(0), row.strings(1), {row.text(2), row.text(3)}, row.strings(4), row.text(5)});
+    definition.foreign_keys.push_back({row.text(0),
+                                       row.strings(1),
+                                       {row.text(2), row.text(3)},
+                                       row.strings(4),
+                                       row.text(5),
+                                       action_named(row.text(6)),
+                                       action_named(row.text(7))});
   }
   definition.native_prerequisites = read_prerequisites(connection, static_cast<Oid>(table));
   definition.estimated_rows = estimate_rows(connection, source);

@@ -7,6 +7,7 @@
 #include "connectors/postgresql/pooler.h"
 #include "connectors/postgresql/target/catalog.h"
 #include "connectors/postgresql/target/ddl.h"
+#include "connectors/postgresql/target/translation.h"
 
 namespace strait::postgresql {
 namespace {
@@ -112,7 +113,9 @@ class Checker {
   void check_table(const TablePlan& plan) {
     const auto relation = find_relation(connection_, plan.target);
     if (!relation) {
-      for (Finding& finding : check_creation(connection_, plan)) add(std::move(finding));
+      for (Finding& finding : check_translation(plan)) add(std::move(finding));
+      for (Finding& finding : check_creation(connection_, translated(plan)))
+        add(std::move(finding));
     } else if (!relation->is_table()) {
       problem(fmt::format("{} on the target is not a table", plan.target.display()),
               "drop or rename it there, or leave the table out with --exclude " +

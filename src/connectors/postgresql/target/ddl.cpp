@@ -188,11 +188,6 @@ void drop_late_checks(Definer& definer, const TablePlan& plan) {
   }
 }
 
-std::string column_list(std::vector<std::string> names) {
-  for (std::string& name : names) name = quote(name);
-  return fmt::format("({})", fmt::join(names, ", "));
-}
-
 std::string passive_options(std::string_view options) {
   if (options.ends_with("NOT ENFORCED")) return std::string(options);
   return fmt::format("{}DEFERRABLE INITIALLY DEFERRED{}",

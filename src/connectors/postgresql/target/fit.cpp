@@ -4,6 +4,8 @@
 #include <charconv>
 #include <initializer_list>
 
+#include "connectors/postgresql/target/translation.h"
+
 namespace strait::postgresql {
 namespace {
 
@@ -34,6 +36,7 @@ bool other_type_holds(const ColumnType& source, const DeclaredType& target) {
   if (target.is_enum || base == "bpchar" || same_type_name(base, "citext")) {
     return textual || source.logical == Logical::other;
   }
+  if (source.logical == Logical::duration) return base == "interval" && target.base_modifier < 0;
   if (source.logical != Logical::other || target.base_modifier >= 0) return false;
   const std::string name = without_modifier(source.native);
   const auto both_among = [&](std::initializer_list<std::string_view> names) {
@@ -59,9 +62,10 @@ bool holds(const ColumnType& source, const DeclaredType& target) {
       return is_among(from, {Logical::float32, Logical::float64}) ||
              (is_integer && source.precision.value_or(64) <= 32);
     case Logical::timestamp: return is_among(from, {Logical::timestamp, Logical::date});
+    case Logical::time: return is_among(from, {Logical::time, Logical::duration});
     // jsonb drops repeated keys and white space, and json keeps its text.
     case Logical::json:
-      return target.base_oid == kJsonb ? source.native == "jsonb"
+      return target.base_oid == kJsonb ? from == Logical::json && !source.limits.json_spelling
                                        : is_among(from, {Logical::json, Logical::text});
     case Logical::other: return other_type_holds(source, target);
     default: return from == target.described.logical;
@@ -100,6 +104,7 @@ Fit fit(const ColumnType& source, const DeclaredType& target) {
       source.scale == type.scale && same_type_name(source.native, type.native)) {
     return Fit::mirror;
   }
+  if (source.logical != Logical::other && type == translated_type(source)) return Fit::mirror;
   return holds(source, target) ? Fit::holds : Fit::alters;
 }
 

@@ -8,6 +8,7 @@
 #include "connectors/postgresql/target/check.h"
 #include "connectors/postgresql/target/ddl.h"
 #include "connectors/postgresql/target/loader.h"
+#include "connectors/postgresql/target/translation.h"
 #include "connectors/postgresql/target/truncate.h"
 #include "connectors/postgresql/target/writer.h"
 
@@ -72,6 +73,14 @@ class PostgresqlTarget final : public Target {
     return postgresql::fit(source, known->second);
   }
 
+  std::vector<ColumnType> types_to_create(const TablePlan& plan) override {
+    std::vector<ColumnType> types;
+    for (const Column& column : plan.definition.schema.columns) {
+      types.push_back(is_foreign(plan) ? translated_type(column.type) : column.type);
+    }
+    return types;
+  }
+
   void take_over(const Lease& lease) override {
     PipelineState::take_over(session_.direct(), lease);
     join(lease);
@@ -93,12 +102,18 @@ class PostgresqlTarget final : public Target {
     PipelineState::forget(session_.direct(), pipeline);
   }
 
-  void create_table(const TablePlan& plan) override { postgresql::create_table(leased(), plan); }
+  void create_table(const TablePlan& plan) override {
+    postgresql::create_table(leased(), translated(plan));
+  }
 
-  void build_indexes(const TablePlan& plan) override { postgresql::build_indexes(leased(), plan); }
+  void build_indexes(const TablePlan& plan) override {
+    postgresql::build_indexes(leased(), translated(plan));
+  }
 
   void add_foreign_keys(const TablePlan& plan, std::span<const ForeignKey> keys) override {
-    postgresql::add_foreign_keys(leased(), plan, keys, replica_role_);
+    std::vector<ForeignKey> own;
+    for (const ForeignKey& key : keys) own.push_back(is_foreign(plan) ? translated(key) : key);
+    postgresql::add_foreign_keys(leased(), plan, own, replica_role_);
   }
 
   std::string bulk_format(const TableBinding& binding) override {

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "connectors/postgresql/target/copy_in.h"
+#include "connectors/postgresql/target/search.h"
 
 namespace strait::postgresql {
 namespace {
@@ -74,6 +75,10 @@ void Writer::write(const RowSet& set) {
     }
     rest = rest.subspan(count);
   }
+}
+
+void Writer::find(const RowSearch& search, const std::function<void(Row)>& sink) {
+  find_rows(session_.direct(), *table_, search, sink);
 }
 
 void Writer::copy(const RowSet& set) {

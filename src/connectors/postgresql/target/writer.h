@@ -14,6 +14,7 @@ class Writer final : public TableWriter {
   Writer(Session& session, const TableBinding& binding);
 
   void write(const RowSet& set) override;
+  void find(const RowSearch& search, const std::function<void(Row)>& sink) override;
 
  private:
   using Rows = std::span<const RowChange>;

@@ -1,0 +1,170 @@
+#include "connectors/postgresql/target/translation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "connectors/postgresql/columns.h"
+#include "connectors/postgresql/sql.h"
+
+namespace strait::postgresql {
+namespace {
+
+using Severity = Finding::Severity;
+
+constexpr const char* kDialect = "postgresql";
+constexpr size_t kLongestName = 63;
+constexpr int kLongestVarchar = 10 << 20;
+constexpr int kLengthHeader = 4;
+
+ColumnType numeric(int precision, int scale) {
+  return describe_type(kNumeric, (precision << 16 | (scale & 0x7ff)) + kLengthHeader,
+                       fmt::format("numeric({},{})", precision, scale));
+}
+
+ColumnType integer(int bits) {
+  if (bits <= 16) return describe_type(kInt2, -1, "smallint");
+  if (bits <= 32) return describe_type(kInt4, -1, "integer");
+  return bits <= 64 ? describe_type(kInt8, -1, "bigint") : numeric(20, 0);
+}
+
+ColumnType characters(BuiltinType type, const char* name, std::optional<int> length) {
+  if (!length || *length < 1 || *length > kLongestVarchar) return describe_type(kText, -1, "text");
+  return describe_type(type, *length + kLengthHeader, fmt::format("{}({})", name, *length));
+}
+
+ColumnType clock(BuiltinType type, const char* name, const char* zone, std::optional<int> scale) {
+  const int digits = std::min(scale.value_or(6), 6);
+  return describe_type(type, digits, fmt::format("{}({}) {} time zone", name, digits, zone));
+}
+
+/// The server would cut two long names to the same one.
+std::string within_name_limit(std::string name) {
+  if (name.size() <= kLongestName) return name;
+  uint32_t hash = 0;
+  for (const unsigned char byte : name) hash = hash * 31 + byte;
+  const std::string suffix = fmt::format("_{:08x}", hash);
+  size_t kept = kLongestName - suffix.size();
+  while ((name[kept] & 0xc0) == 0x80) --kept;
+  return name.substr(0, kept) + suffix;
+}
+
+/// Other engines name indexes within their table, and PostgreSQL within the schema.
+IndexDefinition translated(IndexDefinition index, const std::string& table) {
+  const bool primary = index.kind == IndexDefinition::Kind::primary_key;
+  index.name = within_name_limit(table + '_' + (primary ? "pkey" : index.name));
+  index.native_is_constraint = primary;
+  index.native = (primary ? "PRIMARY KEY " : "") + column_list(index.columns);
+  return index;
+}
+
+/// The source may enforce its key by an index that has no like here, as on a column's first bytes.
+void index_the_key(TableDefinition& definition) {
+  IndexDefinition key{.name = "key", .kind = IndexDefinition::Kind::unique};
+  for (const ColumnIndex column : definition.schema.key) {
+    key.columns.push_back(definition.schema.columns[column].name);
+  }
+  const auto enforces_key = [&](const IndexDefinition& index) {
+    return index.kind != IndexDefinition::Kind::plain &&
+           std::ranges::is_permutation(index.columns, key.columns);
+  };
+  if (key.columns.empty() || std::ranges::any_of(definition.indexes, enforces_key)) return;
+  definition.indexes.push_back(std::move(key));
+}
+
+const char* to_sql(ReferentialAction action) {
+  if (action == ReferentialAction::none) return "NO ACTION";
+  return action == ReferentialAction::cascade ? "CASCADE" : "SET NULL";
+}
+
+}  // namespace
+
+ColumnType translated_type(const ColumnType& source) {
+  switch (source.logical) {
+    case LogicalType::boolean: return describe_type(kBool, -1, "boolean");
+    case LogicalType::integer: return integer(source.precision.value_or(64));
+    case LogicalType::decimal:
+      return source.precision ? numeric(*source.precision, source.scale.value_or(0))
+                              : describe_type(kNumeric, -1, "numeric");
+    case LogicalType::float32: return describe_type(kFloat4, -1, "real");
+    case LogicalType::float64: return describe_type(kFloat8, -1, "double precision");
+    case LogicalType::text: return characters(kVarchar, "character varying", source.precision);
+    case LogicalType::padded_text: return characters(kBpchar, "character", source.precision);
+    case LogicalType::binary: return describe_type(kBytea, -1, "bytea");
+    case LogicalType::date: return describe_type(kDate, -1, "date");
+    case LogicalType::time: return clock(kTime, "time", "without", source.scale);
+    case LogicalType::timestamp: return clock(kTimestamp, "timestamp", "without", source.scale);
+    case LogicalType::instant: return clock(kTimestamptz, "timestamp", "with", source.scale);
+    case LogicalType::uuid: return describe_type(kUuid, -1, "uuid");
+    // jsonb would refuse \u0000, and rewrite what the source keeps.
+    case LogicalType::json: return describe_type(kJson, -1, "json");
+    case LogicalType::duration: return {LogicalType::other, "interval"};
+    case LogicalType::other: break;
+  }
+  return describe_type(kText, -1, "text");
+}
+
+bool is_foreign(const TablePlan& plan) { return plan.definition.dialect != kDialect; }
+
+TablePlan translated(TablePlan plan) {
+  if (!is_foreign(plan)) return plan;
+  TableDefinition own{.schema = plan.definition.schema,
+                      .indexes = std::move(plan.definition.indexes),
+                      .dialect = kDialect};
+  for (const Column& column : own.schema.columns) {
+    own.native_columns.push_back(fmt::format("{} {}{}", quote(column.name),
+                                             translated_type(column.type).native,
+                                             column.nullable ? "" : " NOT NULL"));
+  }
+  std::erase_if(own.indexes, [](const IndexDefinition& index) { return index.columns.empty(); });
+  index_the_key(own);
+  for (IndexDefinition& index : own.indexes) index = translated(index, plan.target.name);
+  return {std::move(own), std::move(plan.target)};
+}
+
+ForeignKey translated(ForeignKey key) {
+  key.name = within_name_limit(key.name);
+  key.native_options =
+      fmt::format("ON UPDATE {} ON DELETE {}", to_sql(key.on_update), to_sql(key.on_delete));
+  return key;
+}
+
+std::vector<Finding> check_translation(const TablePlan& plan) {
+  if (!is_foreign(plan)) return {};
+  const TableDefinition& definition = plan.definition;
+  const std::string table = definition.schema.name.display();
+  const std::string exclusion = "leave the table out with --exclude " + table;
+  std::vector<Finding> findings{
+      {Severity::note,
+       "tables from another engine are created without defaults, checks and auto-increment"}};
+  const auto check_name = [&](const std::string& name, const std::string& what) {
+    if (name.size() <= kLongestName) return;
+    findings.push_back(
+        {Severity::problem,
+         fmt::format("the name of {} is longer than PostgreSQL's {} bytes", what, kLongestName),
+         "rename it on the source, or " + exclusion});
+  };
+  check_name(plan.target.name, "table " + table);
+  for (const Column& column : definition.schema.columns) {
+    check_name(column.name, fmt::format("column {} of {}", column.name, table));
+  }
+  if (!definition.generated_columns.empty()) {
+    findings.push_back(
+        {Severity::problem,
+         fmt::format("table {} has generated columns ({}), whose expressions Strait cannot "
+                     "translate for PostgreSQL",
+                     table, fmt::join(definition.generated_columns, ", ")),
+         "create the target table yourself, with or without those columns, or " + exclusion});
+  }
+  for (const IndexDefinition& index : definition.indexes) {
+    if (!index.columns.empty()) continue;
+    findings.push_back({Severity::warning,
+                        fmt::format("index {} of {} is not created in PostgreSQL: it is on "
+                                    "prefixes or expressions, or of a special kind",
+                                    index.name, table),
+                        "create one like it on the target if your queries need it"});
+  }
+  return findings;
+}
+
+}  // namespace strait::postgresql
