@@ -2,6 +2,8 @@
 
 from harness.cluster import Cluster, postgres_program
 from harness.database import Database, PostgresDatabase, SqliteDatabase
+from harness.mysql_cluster import MysqlCluster, mysql_program
+from harness.mysql_database import MysqlDatabase
 from harness.oracle import assert_equal, differences
 from harness.processes import wait_until
 from harness.strait import Pipeline, Strait, run_strait
@@ -9,12 +11,15 @@ from harness.strait import Pipeline, Strait, run_strait
 __all__ = [
     "Cluster",
     "Database",
+    "MysqlCluster",
+    "MysqlDatabase",
     "Pipeline",
     "PostgresDatabase",
     "SqliteDatabase",
     "Strait",
     "assert_equal",
     "differences",
+    "mysql_program",
     "postgres_program",
     "run_strait",
     "wait_until",

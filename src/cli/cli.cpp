@@ -10,6 +10,7 @@
 #include "cli/logdump.h"
 #include "cli/reports.h"
 #include "cli/signals.h"
+#include "connectors/mysql/connector.h"
 #include "connectors/postgresql/connector.h"
 #include "connectors/sqlite/connector.h"
 #include "manager/operations.h"
@@ -199,7 +200,7 @@ class CommandLine {
   }
 
   CLI::App app_{"Strait: log-based database replication that proves its copies right", "strait"};
-  const Registry registry_{{postgresql::connector(), sqlite::connector()}};
+  const Registry registry_{{postgresql::connector(), mysql::connector(), sqlite::connector()}};
   Commands commands_{app_};
   CompareCommands compare_commands_{registry_};
 

@@ -1,11 +1,26 @@
-"""Each test worker has two servers, and each test has fresh databases on them."""
+"""Each test worker has two servers of each kind, and each test has fresh databases on them."""
 
+import functools
+import os
 from contextlib import ExitStack
 
 import pytest
 
-from harness import Cluster, Pipeline, SqliteDatabase
+from harness import Cluster, MysqlCluster, Pipeline, SqliteDatabase
+from harness.mysql_cluster import FLAVORS
 from support.sides import Sides
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leaves out the cases for servers that `./dev test` has said it could not install."""
+    if "mysql" not in os.environ.get("STRAIT_LEAVE_OUT", "").split():
+        return
+
+    def needs_mysql(item):
+        return "mysql" in item.name.partition("[")[2].rstrip("]").split("-")
+
+    config.hook.pytest_deselected(items=[item for item in items if needs_mysql(item)])
+    items[:] = [item for item in items if not needs_mysql(item)]
 
 
 @pytest.fixture(scope="session")
@@ -25,6 +40,49 @@ def new_cluster():
     """Makes private servers, for tests that stop one or change its settings or roles."""
     with ExitStack() as clusters:
         yield lambda **settings: clusters.enter_context(Cluster(**settings))
+
+
+@pytest.fixture(scope="session")
+def shared_mysql_cluster():
+    """Gives the worker's server for a flavor and a role, started when first asked for."""
+    with ExitStack() as clusters:
+        yield functools.cache(lambda flavor, _role: clusters.enter_context(MysqlCluster(flavor)))
+
+
+@pytest.fixture(params=FLAVORS)
+def flavor(request):
+    return request.param
+
+
+@pytest.fixture
+def new_mysql_cluster():
+    """Makes private servers, from a flavor and settings."""
+    with ExitStack() as clusters:
+        yield lambda flavor, **settings: clusters.enter_context(MysqlCluster(flavor, **settings))
+
+
+@pytest.fixture
+def new_mysql_database(shared_mysql_cluster):
+    """Makes fresh databases on the shared servers, from a flavor and "source" or "target"."""
+    with ExitStack() as databases:
+
+        def make(flavor, role, **options):
+            cluster = shared_mysql_cluster(flavor, role)
+            database = cluster.create_database(**options)
+            databases.callback(cluster.drop_database, database)
+            return database
+
+        yield make
+
+
+@pytest.fixture
+def mysql_source(new_mysql_database, flavor):
+    return new_mysql_database(flavor, "source")
+
+
+@pytest.fixture
+def mysql_target(new_mysql_database, flavor):
+    return new_mysql_database(flavor, "target")
 
 
 @pytest.fixture
