@@ -4,6 +4,7 @@
 #include <memory>
 #include <memory_resource>
 #include <span>
+#include <string_view>
 
 namespace strait {
 
@@ -17,6 +18,12 @@ class Arena {
     T* first = static_cast<T*>(memory_.allocate(count * sizeof(T), alignof(T)));
     std::uninitialized_default_construct_n(first, count);
     return {first, count};
+  }
+
+  std::string_view copy(std::string_view bytes) {
+    const std::span<char> kept = allocate<char>(bytes.size());
+    bytes.copy(kept.data(), kept.size());
+    return {kept.data(), kept.size()};
   }
 
   [[nodiscard]] size_t used() const { return used_; }

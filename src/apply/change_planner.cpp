@@ -28,14 +28,17 @@ bool has_whole_key(const TableBinding& binding, const Value* row) {
 
 }  // namespace
 
-ChangePlanner::Table::Table(TableBinding binding, Target& target, Arena& arena)
+ChangePlanner::Table::Table(TableBinding binding, const GuardRules& rules, Target& target,
+                            Arena& arena)
     : binding_(std::move(binding)),
+      guard_(binding_, rules, [&arena](std::string_view bytes) { return arena.copy(bytes); }),
       strategy_(choose_strategy(binding_)),
       writer_(target.table_writer(binding_)),
       pending_(binding_, arena) {}
 
-std::unique_ptr<ChangePlanner::Table> ChangePlanner::open(TableBinding binding) {
-  return std::make_unique<Table>(std::move(binding), target_, arena_);
+std::unique_ptr<ChangePlanner::Table> ChangePlanner::open(TableBinding binding,
+                                                          const GuardRules& rules) {
+  return std::make_unique<Table>(std::move(binding), rules, target_, arena_);
 }
 
 Value* ChangePlanner::decode(const Table& table, std::string_view image) {
@@ -44,26 +47,36 @@ Value* ChangePlanner::decode(const Table& table, std::string_view image) {
   return row.data();
 }
 
-void ChangePlanner::add(Table& table, const Record& change, ApplyMode mode) {
-  const RecordKind kind = change.kind;
-  Value* after = kind == RecordKind::remove ? nullptr : decode(table, change.after);
-  const Value* before = nullptr;
-  if (kind != RecordKind::insert) {
-    before = change.before.empty() ? after : decode(table, change.before);
+ChangePlanner::Change ChangePlanner::prepare(Table& table, const Record& record) {
+  Value* after = record.kind == RecordKind::remove ? nullptr : decode(table, record.after);
+  Value* before = nullptr;
+  if (record.kind != RecordKind::insert) {
+    before = record.before.empty() ? after : decode(table, record.before);
     complete_match(table.binding_, before, after);
   }
+  if (!table.guard_.is_idle()) {
+    if (after != nullptr) altered_values_ += table.guard_.admit(after);
+    if (before != nullptr && before != after) table.guard_.admit_match(before);
+  }
+  return {record.kind, before, after};
+}
 
-  if (mode == ApplyMode::merged && hold(table, kind, before, after)) {
+void ChangePlanner::add(Table& table, const Change& change, ApplyMode mode) {
+  if (mode == ApplyMode::merged && hold(table, change.kind, change.before, change.after)) {
     if (!std::exchange(table.listed_, true)) holding_.push_back(&table);
     ++held_changes_;
     return;
   }
+  write_held(table);
+  write_now(table, change.kind, {change.before, change.after});
+}
+
+void ChangePlanner::write_held(Table& table) {
   if (table.strategy_ == TableStrategy::total_order) {
     write_held();
   } else {
     table.pending_.write(*table.writer_);
   }
-  write_now(table, kind, {before, after});
 }
 
 bool ChangePlanner::hold(Table& table, RecordKind kind, const Value* before, Value* after) {

@@ -27,7 +27,7 @@ Replicat::Replicat(Target& target, TrailReader& trail, Checkpoint checkpoint, Ta
 }
 
 void Replicat::rewind() {
-  router_.emplace(target_, states_);
+  router_.emplace(target_, states_, options_.unfit);
   held_blocks_.clear();
   held_block_bytes_ = 0;
   trail_.seek(trail_position());
@@ -80,6 +80,7 @@ bool Replicat::run(Attempt& attempt) {
   ensure(!attempt.in_transaction, "the readable part of a trail ends between transactions");
   write_held();
 
+  attempt.batch.altered_values = router_->planner().take_altered_values();
   attempt.batch.durable = attempt.end.trail_sequence != checkpoint_.trail_sequence;
   failpoint("apply.before_commit");
   target_.commit(attempt.end, attempt.batch.durable ? Durability::durable : Durability::deferred);
@@ -137,7 +138,7 @@ void Replicat::apply_record(Attempt& attempt, const Record& record) {
 }
 
 void Replicat::write_held() {
-  router_->planner().flush();
+  router_->flush();
   held_blocks_.clear();
   held_block_bytes_ = 0;
 }

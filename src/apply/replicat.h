@@ -14,12 +14,14 @@ struct ReplicatOptions {
   size_t batch_size = size_t{32} << 20;
 
   ApplyMode mode = ApplyMode::merged;
+  UnfitPolicy unfit;
 };
 
 /// What one target commit covered.
 struct AppliedBatch {
   uint64_t transactions = 0;  ///< Those that changed the target.
   uint64_t changes = 0;
+  uint64_t altered_values = 0;
   bool replayed = false;  ///< A first attempt failed.
   bool durable = false;   ///< This and all before it would survive a crash of the target.
   std::optional<Heartbeat> heartbeat;  ///< The last one.

@@ -2,13 +2,28 @@
 
 #include <fmt/core.h>
 
+#include "apply/cascade_rules.h"
 #include "mapping/binding.h"
 
 namespace strait {
 
-TableRouter::TableRouter(Target& target, const TableStates& states)
-    : target_(target), planner_(target) {
-  for (const auto& [id, state] : states) destinations_[id].state = state;
+TableRouter::TableRouter(Target& target, const TableStates& states, const UnfitPolicy& policy)
+    : target_(target),
+      states_(states),
+      policy_(policy),
+      planner_(target),
+      cascader_(states, planner_, [this](TableId id) -> ChangePlanner::Table& {
+        Destination& to = destinations_.at(id);
+        return to.table ? *to.table : open(to, to.state.schema);
+      }) {
+  for (const auto& [id, state] : states) {
+    destinations_[id] = {.state = state, .cascades = cascader_.graph().find(id)};
+  }
+}
+
+void TableRouter::flush() {
+  cascader_.settle();
+  planner_.flush();
 }
 
 void TableRouter::use_schemas(const std::shared_ptr<const SchemaSet>& schemas) {
@@ -42,17 +57,20 @@ bool TableRouter::route(const Record& record, std::string_view position, ApplyMo
     accept(*to, schema);
     return false;
   }
-  planner_.add(to->bound == schema ? *to->table : bind(*to, schema), record, mode);
+  ChangePlanner::Table& table = to->bound == schema ? *to->table : bind(*to, schema);
+  if (to->cascades != nullptr) {
+    cascader_.add(*to->cascades, record, position, mode);
+  } else {
+    planner_.add(table, planner_.prepare(table, record), mode);
+  }
   return true;
 }
 
 void TableRouter::accept(Destination& to, const SchemaRef& schema) {
   if (same_columns(*to.state.schema, *schema)) return;
-  planner_.flush();
+  close(to);
   require_mirrored_change(target_, *to.state.schema, *schema, to.state.target);
   to.state.schema = schema;
-  to.bound.reset();
-  to.table.reset();
   target_.save_table_state(schema->id, serialize_table_state(to.state));
   reshaped_.push_back(schema->id);
 }
@@ -61,9 +79,24 @@ ChangePlanner::Table& TableRouter::bind(Destination& to, const SchemaRef& schema
   // Each trail file repeats its schemas, so a new pointer is seldom a new version.
   if (!to.bound || *to.bound != *schema) {
     accept(to, schema);
-    if (to.table) planner_.flush();
-    to.table = planner_.open(bind_table(target_, schema, to.state.target));
+    if (to.table) close(to);
+    open(to, schema);
   }
+  to.bound = schema;
+  return *to.table;
+}
+
+void TableRouter::close(Destination& to) {
+  flush();
+  cascader_.graph().forget_bindings();
+  to.bound.reset();
+  to.table.reset();
+}
+
+ChangePlanner::Table& TableRouter::open(Destination& to, const SchemaRef& schema) {
+  TableBinding binding = bind_table(target_, schema, to.state.target);
+  const GuardRules rules = guard_rules(states_, to.state, policy_, binding.match_is_unique);
+  to.table = planner_.open(std::move(binding), rules);
   to.bound = schema;
   return *to.table;
 }
@@ -74,7 +107,7 @@ bool TableRouter::truncate(const Record& record, std::string_view position) {
     if (const Destination* to = destination(slot, position)) names.push_back(to->state.target);
   }
   if (names.empty()) return false;
-  planner_.flush();
+  flush();
   target_.truncate(names);
   return true;
 }

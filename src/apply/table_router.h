@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "apply/cascader.h"
 #include "apply/change_planner.h"
 #include "apply/table_state.h"
 
@@ -14,7 +15,8 @@ namespace strait {
 /// Call it inside a target transaction. After a rollback, make a new one.
 class TableRouter {
  public:
-  TableRouter(Target& target, const TableStates& states);
+  /// `states` must outlive it.
+  TableRouter(Target& target, const TableStates& states, const UnfitPolicy& policy);
 
   /// The schemas for the records that follow.
   void use_schemas(const std::shared_ptr<const SchemaSet>& schemas);
@@ -25,6 +27,9 @@ class TableRouter {
 
   [[nodiscard]] ChangePlanner& planner() { return planner_; }
 
+  /// Writes all that is held back.
+  void flush();
+
   /// Brings `states` up to date with the schema changes accepted so far. Call after a commit.
   void report_accepted_schemas(TableStates& states);
 
@@ -33,15 +38,21 @@ class TableRouter {
     TableState state;
     SchemaRef bound;  ///< The version that `table` was last found to be right for.
     std::unique_ptr<ChangePlanner::Table> table;
+    CascadeTable* cascades = nullptr;
   };
 
   Destination* destination(SchemaSlot slot, std::string_view position);
   void accept(Destination& to, const SchemaRef& schema);
   ChangePlanner::Table& bind(Destination& to, const SchemaRef& schema);
+  void close(Destination& to);
+  ChangePlanner::Table& open(Destination& to, const SchemaRef& schema);
   bool truncate(const Record& record, std::string_view position);
 
   Target& target_;
+  const TableStates& states_;
+  UnfitPolicy policy_;
   ChangePlanner planner_;
+  Cascader cascader_;
   std::map<TableId, Destination> destinations_;
   std::shared_ptr<const SchemaSet> schemas_;
   std::vector<Destination*> by_slot_;

@@ -9,6 +9,13 @@ NLOHMANN_JSON_SERIALIZE_ENUM(TableState::Phase, {{TableState::Phase::pending, "p
                                                  {TableState::Phase::indexed, "indexed"},
                                                  {TableState::Phase::live, "live"}})
 
+NLOHMANN_JSON_SERIALIZE_ENUM(ReferentialAction, {{ReferentialAction::none, "none"},
+                                                 {ReferentialAction::cascade, "cascade"},
+                                                 {ReferentialAction::set_null, "set null"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableName, schema, name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForeignKey, columns, parent, parent_columns, on_delete,
+                                   on_update)
+
 std::string serialize_table_state(const TableState& state) {
   return nlohmann::json{{"phase", state.phase},
                         {"target_schema", state.target.schema},
@@ -16,6 +23,7 @@ std::string serialize_table_state(const TableState& state) {
                         {"created_by_us", state.created_by_us},
                         {"keep_rows", state.keep_rows},
                         {"start", state.start},
+                        {"cascades", state.cascades},
                         {"source", nlohmann::json::parse(serialize_schema(*state.schema))}}
       .dump();
 }
@@ -29,7 +37,8 @@ TableStates parse_table_states(const TargetState& stored) try {
                   json.at("created_by_us"),
                   json.at("keep_rows"),
                   json.at("start"),
-                  std::make_shared<TableSchema>(parse_schema(json.at("source").dump()))};
+                  std::make_shared<TableSchema>(parse_schema(json.at("source").dump())),
+                  json.value("cascades", std::vector<ForeignKey>())};
   }
   return states;
 } catch (const std::exception& error) {

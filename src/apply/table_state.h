@@ -28,6 +28,9 @@ struct TableState {
 
   /// The source's columns, as the target last mirrored them.
   SchemaRef schema;
+
+  /// Its foreign keys, as of `start`, whose actions on it the source's log omits.
+  std::vector<ForeignKey> cascades;
 };
 
 using TableStates = std::map<TableId, TableState>;

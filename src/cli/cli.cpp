@@ -66,6 +66,9 @@ class CommandLine {
         ->transform(CLI::IsMember({"refuse", "replace", "keep"}, CLI::ignore_case).description(""))
         ->type_name("CHOICE")
         ->capture_default_str();
+    add_unfit(command, options_.unfit,
+              "Alter values that the target cannot hold, as zero-date=null,nul=strip (default: "
+              "stop); `strait check` names the cases");
   }
 
   void add_json(CLI::App& command) { command.add_flag("--json", json_, "Print JSON"); }
@@ -74,8 +77,8 @@ class CommandLine {
     CLI::App& command = commands_.add(
         "replicate", "Copy the source's tables to the target, then follow their changes",
         [this] { return run_replicate(); });
-    command.footer(std::string("Run it again to resume. The home remembers --tables and --exclude; "
-                               "'' clears either.\n\n") +
+    command.footer(std::string("Run it again to resume. The home remembers --tables, --exclude and "
+                               "--unfit; '' clears each.\n\n") +
                    kUrlHelp);
     command.add_option("source", source_, "The database to read")->required()->type_name("URL");
     command.add_option("target", target_, "The database to write")->required()->type_name("URL");
@@ -184,7 +187,10 @@ class CommandLine {
     const CheckReport report =
         check(registry_, registry_.resolve(source_),
               target_ ? std::optional(registry_.resolve(*target_)) : std::nullopt,
-              {.filter = {tidy(tables_), tidy(exclude_)}, .existing_rows = existing_rows()}, {});
+              {.filter = {tidy(tables_), tidy(exclude_)},
+               .existing_rows = existing_rows(),
+               .unfit = options_.unfit.value_or(UnfitPolicy())},
+              {});
     print_check(report, json_);
     return has_problem(report.findings) ? kFailure : 0;
   }

@@ -7,8 +7,12 @@
 #include <CLI/Formatter.hpp>
 #include <functional>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "base/error.h"
+#include "mapping/unfit_policy.h"
 
 /// What the commands' definitions share.
 namespace strait {
@@ -55,6 +59,19 @@ inline CLI::Option* add_home(CLI::App& command, std::string& home) {
 inline void add_list(CLI::App& command, const char* name, Globs& list, const char* help,
                      const char* type = "GLOB,...") {
   command.add_option(name, list, help)->delimiter(',')->allow_extra_args(false)->type_name(type);
+}
+
+inline void add_unfit(CLI::App& command, std::optional<UnfitPolicy>& policy, const char* help) {
+  const auto take = [&policy](const std::vector<std::string>& lists) {
+    try {
+      policy = UnfitPolicy::parse(CLI::detail::join(lists));
+    } catch (const Error& error) {
+      throw CLI::ValidationError(error.failure(), error.cause() + "; " + error.remedy());
+    }
+  };
+  command.add_option_function<std::vector<std::string>>("--unfit", take, help)
+      ->allow_extra_args(false)
+      ->type_name("CASE=ACTION,...");
 }
 
 inline Globs tidy(Globs globs) {

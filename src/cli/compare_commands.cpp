@@ -103,6 +103,8 @@ void CompareCommands::add_pairing_options(CLI::App& command) {
             "Only these rows of the target");
   add_rules(command, "--format", "TABLE.COLUMN=RULE,...", {&pairing.tolerances},
             "Allow differences: precision:N, scale:N, timezone:ZONE, trim, empty-as-null");
+  add_unfit(command, pairing.unfit,
+            "Expect values altered as by replicate's --unfit (default: the home's, or none)");
 }
 
 void CompareCommands::add_shared_options(CLI::App& command) {

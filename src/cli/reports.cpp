@@ -70,6 +70,9 @@ void print_status(const Status& status, bool json) {
   if (status.phase == Status::Phase::loading) print_line("load", to_string(status.load));
   print_line("captured", describe(status.captured));
   print_line("applied", describe(status.applied));
+  if (status.altered_values > 0) {
+    print_line("altered", format_count(status.altered_values) + " values, by --unfit");
+  }
   print_line("source log", describe(status.source_log));
   const auto& error = status.last_error;
   print_line("last error", error ? format_time(error->time) + ' ' + error->message : "none");

@@ -5,11 +5,43 @@
 #include <algorithm>
 #include <thread>
 
+#include "apply/arena.h"
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "base/wait.h"
 
 namespace strait {
+namespace {
+
+/// Passes a scanner's rows, which are not ours to change, through a RowGuard.
+class GuardedRows {
+ public:
+  explicit GuardedRows(TableLoad& table)
+      : table_(table), guard_(*table.binding, table.guard_rules, [this](std::string_view bytes) {
+          return arena_.copy(bytes);
+        }) {}
+
+  /// The result lasts until the next call.
+  std::span<const Value> admit(std::span<const Value> values) {
+    if (guard_.is_idle()) return values;
+    arena_.clear();
+    rows_.assign(values.begin(), values.end());
+    const size_t width = table_.binding->target_index.size();
+    uint64_t altered = 0;
+    for (size_t start = 0; start < rows_.size(); start += width)
+      altered += guard_.admit(&rows_[start]);
+    if (altered > 0) table_.altered_values += altered;
+    return rows_;
+  }
+
+ private:
+  TableLoad& table_;
+  Arena arena_;
+  RowGuard guard_;
+  std::vector<Value> rows_;
+};
+
+}  // namespace
 
 Copier::Copier(const LoadContext& context, TableStates& states, std::unique_ptr<Snapshot> snapshot)
     : context_(context),
@@ -84,6 +116,7 @@ void Copier::copy(const Task& task, Scanner& scanner, Target& target) {
     context_.progress.rows += rows;
   };
   const std::unique_ptr<BulkWriter> writer = target.bulk_writer(*table.binding, table.native);
+  GuardedRows guarded(table);
   for (const TablePart& part : task.parts) {
     if (table.native) {
       scanner.scan_native(schema, part, [&](std::string_view bytes, size_t rows) {
@@ -92,7 +125,7 @@ void Copier::copy(const Task& task, Scanner& scanner, Target& target) {
       });
     } else {
       scanner.scan(schema, part, [&](std::span<const Value> values) {
-        writer->write_rows(values);
+        writer->write_rows(guarded.admit(values));
         count(values.size() / schema.columns.size());
       });
     }
@@ -105,6 +138,11 @@ void Copier::finish_copy(TableLoad& table) {
   if (--tables_to_copy_ == 0) snapshot_.reset();
   context_.progress.estimated_rows += table.rows - table.plan.definition.estimated_rows;
   store_phase(table, TableState::Phase::copied);
+  if (const uint64_t altered = table.altered_values) {
+    context_.progress.altered_values += altered;
+    log::warn(fmt::format("--unfit altered {} value{} of {}", altered, altered == 1 ? "" : "s",
+                          table.plan.definition.schema.name.display()));
+  }
   failpoint("load.after_copy");
 }
 

@@ -13,11 +13,13 @@
 #include <deque>
 #include <set>
 
+#include "apply/cascade_rules.h"
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "load/copier.h"
 #include "load/load_order.h"
 #include "mapping/binding.h"
+#include "mapping/lossy_columns.h"
 
 namespace strait {
 namespace {
@@ -40,7 +42,9 @@ class Load {
   void run() {
     std::unique_ptr<Snapshot> snapshot;
     if (any_in_phase(states_, Phase::pending)) {
-      restart_linked_tables();
+      do {
+        restart_linked_tables();
+      } while (restart_cascade_children());
       snapshot = context_.source.snapshot();
     }
     describe_tables();
@@ -72,6 +76,20 @@ class Load {
                               fmt::join(live, ",")));
     }
     if (!restarted.empty()) store(restarted);
+  }
+
+  /// Returns whether there were any.
+  bool restart_cascade_children() {
+    TableStates restarted;
+    for (const TableId id : reached_from_pending_tables(states_)) {
+      TableState& state = restarted[id] = states_.at(id);
+      state.phase = Phase::pending;
+      state.keep_rows = false;
+      log::info(fmt::format("{} is copied afresh too, as cascades reach it from a table to load",
+                            state.schema->name.display()));
+    }
+    if (!restarted.empty()) store(restarted);
+    return !restarted.empty();
   }
 
   void describe_tables() {
@@ -110,7 +128,10 @@ class Load {
         kept[id].start = snapshot.position();
         continue;
       }
-      table->native = !formats[id].empty() && formats[id] == target_.bulk_format(binding);
+      table->guard_rules = guard_rules(states_, state, context_.unfit,
+                                       binding.match_is_unique || state.created_by_us);
+      table->native = !formats[id].empty() && formats[id] == target_.bulk_format(binding) &&
+                      RowGuard(binding, table->guard_rules, {}).is_idle();
       table->binding = std::move(binding);
       to_copy_.push_back(table);
     }
@@ -124,6 +145,7 @@ class Load {
     for (const auto& [id, table] : pending_) {
       TableState& state = described[id] = states_.at(id);
       state.schema = std::make_shared<TableSchema>(table->plan.definition.schema);
+      state.cascades = cascades_of(table->plan.definition);
       if (target_.describe(state.target)) continue;
       state.created_by_us = table->created_by_us = true;
       state.keep_rows = false;
@@ -133,7 +155,7 @@ class Load {
     store(described);
     for (const auto& [id, table] : pending_) {
       if (!table->created_by_us) continue;
-      target_.create_table(table->plan);
+      target_.create_table(with_room_for_nulls(target_, table->plan, context_.unfit));
       failpoint("load.after_create");
     }
   }

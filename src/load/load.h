@@ -8,6 +8,7 @@
 #include "apply/table_state.h"
 #include "engine/source.h"
 #include "engine/target.h"
+#include "mapping/unfit_policy.h"
 
 namespace strait {
 
@@ -15,6 +16,7 @@ namespace strait {
 struct LoadProgress {
   std::atomic<uint64_t> rows = 0;
   std::atomic<uint64_t> estimated_rows = 0;
+  std::atomic<uint64_t> altered_values = 0;  ///< Since a reader last cleared it.
 };
 
 struct LoadContext {
@@ -25,6 +27,7 @@ struct LoadContext {
   std::function<std::unique_ptr<Target>(std::stop_token)> open_worker;
 
   Checkpoint checkpoint;
+  UnfitPolicy unfit;
   size_t jobs;
   LoadProgress& progress;
   std::stop_token stop;

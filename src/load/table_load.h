@@ -6,6 +6,7 @@
 
 #include "engine/scanner.h"
 #include "engine/target.h"
+#include "mapping/row_guard.h"
 
 namespace strait {
 
@@ -16,11 +17,13 @@ struct TableLoad {
 
   /// Set for a table whose rows are to be copied.
   std::optional<TableBinding> binding;
+  GuardRules guard_rules;
   std::vector<TablePart> parts;
   bool native = false;  ///< The source's bulk format is the target's.
 
   std::atomic<size_t> tasks_left = 0;
   std::atomic<uint64_t> rows = 0;
+  std::atomic<uint64_t> altered_values = 0;
 };
 
 }  // namespace strait

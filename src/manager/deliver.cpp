@@ -31,6 +31,7 @@ void load(Pipeline& pipeline, Target& target, const Checkpoint& checkpoint, Tabl
        .target = target,
        .open_worker = [&](std::stop_token token) { return pipeline.join_target(std::move(token)); },
        .checkpoint = checkpoint,
+       .unfit = pipeline.settings.unfit,
        .jobs = pipeline.options.jobs,
        .progress = pipeline.monitor.load_progress(),
        .stop = stop},
@@ -56,7 +57,8 @@ void deliver(Pipeline& pipeline, const std::stop_token& stop) {
 
   const FileTrail trail = pipeline.home.trail();
   const auto reader = trail.open_reader();
-  const ReplicatOptions options{.batch_size = pipeline.options.batch_size};
+  const ReplicatOptions options{.batch_size = pipeline.options.batch_size,
+                                .unfit = pipeline.settings.unfit};
   std::optional<Replicat> replicat(std::in_place, *target, *reader, stored.checkpoint, states,
                                    options);
   const auto release_trail = [&] {

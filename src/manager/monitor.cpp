@@ -29,6 +29,7 @@ Status Monitor::snapshot() {
   const std::lock_guard lock(mutex_);
   status_.load.rows = load_.rows;
   status_.load.estimated_rows = load_.estimated_rows;
+  status_.altered_values += load_.altered_values.exchange(0);
   return status_;
 }
 
@@ -61,6 +62,7 @@ void Monitor::record(const AppliedBatch& batch, const Position& position, bool c
   status_.applied.position = position;
   status_.applied.transactions += batch.transactions;
   status_.applied.changes += batch.changes;
+  status_.altered_values += batch.altered_values;
   status_.replayed_batches += batch.replayed ? 1 : 0;
   if (!batch.heartbeat) return;
   const UnixMicros now = clock_.now();

@@ -21,6 +21,7 @@ struct ReplicateOptions {
   /// Nullopt keeps what the home remembers.
   std::optional<std::vector<std::string>> tables;
   std::optional<std::vector<std::string>> exclude;
+  std::optional<UnfitPolicy> unfit;
 
   std::vector<std::string> reload;
   ExistingRows existing_rows = ExistingRows::refuse;

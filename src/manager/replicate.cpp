@@ -44,6 +44,7 @@ PipelineSettings settings_for(const Home& home, const ReplicateOptions& options,
   settings.target = with_stored_password(options.target, settings.target);
   settings.filter = {options.tables.value_or(settings.filter.include),
                      options.exclude.value_or(settings.filter.exclude)};
+  settings.unfit = options.unfit.value_or(settings.unfit);
   return settings;
 }
 
@@ -65,6 +66,9 @@ void say_goodbye(Pipeline& pipeline, bool interrupted) {
   log::info(fmt::format("{} after applying {} changes in {} transactions",
                         interrupted ? "stopped" : "caught up", format_count(applied.changes),
                         format_count(applied.transactions)));
+  if (const uint64_t altered = pipeline.monitor.snapshot().altered_values) {
+    log::warn(fmt::format("values that --unfit altered in this run: {}", format_count(altered)));
+  }
   log::info(
       "the source keeps its log for Strait until you resume with the same command, or run "
       "`strait remove`");

@@ -73,7 +73,7 @@ void set_up(Pipeline& pipeline, const TableFilter& earlier_filter, bool& establi
   const auto source = pipeline.open_source(stop);
   const auto target = pipeline.registry.open_target(pipeline.settings.target, stop);
   TableChoice choice(*source, {pipeline.settings.filter, earlier_filter, pipeline.options.reload,
-                               pipeline.options.existing_rows});
+                               pipeline.options.existing_rows, pipeline.settings.unfit});
   TargetState stored;
   const auto take_over = [&] {
     target->take_over(pipeline.lease);

@@ -14,7 +14,8 @@ std::optional<PipelineSettings> load_settings(const Home& home) {
     settings = {text("id"),
                 parse_database_url(text("source")),
                 parse_database_url(text("target")),
-                {json.at("tables"), json.at("exclude")}};
+                {json.at("tables"), json.at("exclude")},
+                UnfitPolicy::parse(json.value("unfit", ""))};
   });
   if (!exists) return std::nullopt;
   // The id goes into the names of objects on both databases.
@@ -51,7 +52,8 @@ void save_settings(const Home& home, const PipelineSettings& settings) {
                    {"source", settings.source.text},
                    {"target", settings.target.text},
                    {"tables", settings.filter.include},
-                   {"exclude", settings.filter.exclude}});
+                   {"exclude", settings.filter.exclude},
+                   {"unfit", settings.unfit.to_string()}});
 }
 
 DatabaseUrl with_stored_password(DatabaseUrl given, const DatabaseUrl& stored) {

@@ -6,6 +6,7 @@
 #include "engine/source.h"
 #include "manager/home.h"
 #include "mapping/table_filter.h"
+#include "mapping/unfit_policy.h"
 
 namespace strait {
 
@@ -15,6 +16,7 @@ struct PipelineSettings {
   DatabaseUrl source;
   DatabaseUrl target;
   TableFilter filter;
+  UnfitPolicy unfit;
 };
 
 /// Nullopt when the home has no pipeline.

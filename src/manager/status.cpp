@@ -45,6 +45,7 @@ json common_fields(const Status& status) {
                 {"estimated_rows", status.load.estimated_rows},
                 {"rows_per_second", status.load.rows_per_second},
                 {"seconds_left", or_null(status.load.seconds_left)}}},
+              {"altered_values", status.altered_values},
               {"source_log", nullptr},
               {"last_error", nullptr}};
   fields["applied"]["replayed_batches"] = status.replayed_batches;
@@ -65,6 +66,7 @@ Status parse_status(const json& fields) {
                 .captured = fields.at("captured"),
                 .applied = fields.at("applied"),
                 .replayed_batches = fields.at("applied").at("replayed_batches"),
+                .altered_values = fields.value("altered_values", uint64_t{0}),
                 .load = {load.at("rows"), load.at("estimated_rows"), load.at("rows_per_second"),
                          unless_null<double>(load.at("seconds_left"))},
                 .heartbeat_sent = fields.at("heartbeat_sent"),

@@ -36,6 +36,7 @@ struct Status {
   Flow captured;
   Flow applied;
   uint64_t replayed_batches = 0;
+  uint64_t altered_values = 0;  ///< By the policy for unfit values, in load and apply.
   Load load;
   std::optional<LogRetention> source_log;
   std::optional<Failure> last_error;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "apply/cascade_rules.h"
 #include "mapping/binding.h"
+#include "mapping/lossy_columns.h"
 
 namespace strait {
 namespace {
@@ -156,25 +158,40 @@ void TableChoice::check_target(Target& target) {
   findings_.insert(findings_.end(), of_target.begin(), of_target.end());
   if (has_problem(of_target)) return;
 
-  for (TablePlan& plan : plans) {
-    const TableId id = plan.definition.schema.id;
-    TableState& state = states_.at(id);
-    if (state.phase != Phase::pending) continue;
-    auto table = target.describe(state.target);
-    if (new_.contains(id)) {
-      state.created_by_us = !table;
-      if (table && target.has_rows(state.target)) settle_existing_rows(state);
-    }
-    if (!table) continue;
-    try {
-      std::ignore =
-          bind_table(target, std::make_shared<TableSchema>(plan.definition.schema), *table);
-    } catch (const Error& unfit) {
-      if (unfit.is_transient()) throw;
-      problem(fmt::format("{}: {}", unfit.failure(), unfit.cause()),
-              unfit.remedy() + "; or drop the table there, and Strait creates it");
-    }
+  LossyColumns lossy;
+  for (const TablePlan& plan : plans) {
+    const TableSchema& schema = plan.definition.schema;
+    if (states_.at(schema.id).phase != Phase::pending) continue;
+    const std::vector<ColumnType> types = check_table_to_load(target, plan);
+    if (!types.empty()) lossy.add(schema, types);
   }
+  std::ranges::move(lossy.findings(request_.unfit), std::back_inserter(findings_));
+  for (const TablePlan& plan : plans) {
+    std::ranges::move(check_cascades(target, plan, states_, request_.unfit),
+                      std::back_inserter(findings_));
+  }
+}
+
+/// Returns the types that its columns have, or will have, on the target; none after a problem.
+std::vector<ColumnType> TableChoice::check_table_to_load(Target& target, const TablePlan& plan) {
+  const TableSchema& schema = plan.definition.schema;
+  TableState& state = states_.at(schema.id);
+  const auto table = target.describe(state.target);
+  if (new_.contains(schema.id)) {
+    state.created_by_us = !table;
+    if (table && target.has_rows(state.target)) settle_existing_rows(state);
+  }
+  if (!table) return target.types_to_create(plan);
+  std::vector<ColumnType> types;
+  try {
+    const TableBinding binding = bind_table(target, std::make_shared<TableSchema>(schema), *table);
+    for (const size_t index : binding.target_index) types.push_back(table->columns[index].type);
+  } catch (const Error& unfit) {
+    if (unfit.is_transient()) throw;
+    problem(fmt::format("{}: {}", unfit.failure(), unfit.cause()),
+            unfit.remedy() + "; or drop the table there, and Strait creates it");
+  }
+  return types;
 }
 
 void TableChoice::settle_existing_rows(TableState& state) {

@@ -7,6 +7,7 @@
 #include "engine/source.h"
 #include "engine/target.h"
 #include "mapping/table_filter.h"
+#include "mapping/unfit_policy.h"
 
 namespace strait {
 
@@ -18,6 +19,7 @@ struct TableRequest {
   TableFilter earlier_filter;  ///< Its globs were checked when they were first given.
   std::vector<std::string> reload;
   ExistingRows existing_rows = ExistingRows::refuse;
+  UnfitPolicy unfit;
 };
 
 /// The tables that a run replicates, and what stands in its way. Changes nothing.
@@ -48,6 +50,7 @@ class TableChoice {
   void add(Target& target, const TableEntry& entry);
   void check_names(Target& target);
   void check_target(Target& target);
+  std::vector<ColumnType> check_table_to_load(Target& target, const TablePlan& plan);
   void settle_existing_rows(TableState& state);
   [[nodiscard]] const TableEntry* find(TableId id) const;
   void problem(std::string message, std::string remedy);

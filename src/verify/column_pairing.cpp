@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "mapping/value_guard.h"
+
 namespace strait {
 namespace {
 
@@ -28,6 +30,8 @@ class ColumnMatcher {
     }
     if (pair_.columns.empty()) pair_.error = "the tables have no column in common";
     const size_t key_size = put_key_first(choose_key());
+    for (size_t i = 0; i < pair_.columns.size(); ++i) add_guard(pair_.columns[i], i < key_size);
+    for (ColumnPair& column : pair_.excluded) add_guard(column, false);
     const PairingOptions& options = rules_.options();
     pair_.source = plan(source_, &ColumnPair::source, &FormatPair::source, key_size,
                         predicate(options.source_predicates));
@@ -132,6 +136,16 @@ class ColumnMatcher {
     return static_cast<size_t>(next - pair_.columns.begin());
   }
 
+  void add_guard(ColumnPair& column, bool in_key) const {
+    const bool takes_null = column.target.nullable && !in_key;
+    const ColumnType source = source_.traits.loosely_typed
+                                  ? ColumnType{column.formats.read_as.value_or(LogicalType::other)}
+                                  : column.source.type;
+    auto guard = std::make_shared<const ValueGuard>(
+        source, column.target.type, takes_null ? pair_.unfit : pair_.unfit.without_null());
+    if (guard->may_alter()) column.formats.source.guard = std::move(guard);
+  }
+
   std::string predicate(const std::vector<Rule>& rules) {
     return rules_.find(rules, source_.table.name).value_or("");
   }
@@ -144,6 +158,8 @@ class ColumnMatcher {
     for (const ColumnPair& paired : pair_.columns) {
       plan.selection.columns.push_back({(paired.*column).name, paired.formats.read_as});
       const Format& chosen = plan.formats.emplace_back(paired.formats.*format);
+      // The source does not know a key by its altered value.
+      if (plan.formats.size() <= key_size && chosen.guard) plan.search = Search::scan;
       if (plan.formats.size() > key_size || chosen.is_identity()) continue;
       if (paired.tolerance != Tolerance()) {
         plan.search = Search::scan;

@@ -51,6 +51,10 @@ class ChangeFinder {
   void search_trail(const PipelineLink& pipeline, const Feed& checkpoint,
                     std::vector<const Pair*> pairs) {
     std::erase_if(pairs, [&](const Pair* pair) {
+      if (pair->replicated != nullptr && !pair->replicated->cascades.empty()) {
+        give_up(*pair, "the trail does not show the rows that cascades change in it");
+        return true;
+      }
       if (pair->replicated != nullptr && base_.find(*pair)->plan.trail_id == checkpoint.trail_id) {
         return false;
       }

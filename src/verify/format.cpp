@@ -3,8 +3,11 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
+#include <tuple>
+
 #include "base/error.h"
 #include "engine/inspector.h"
+#include "mapping/value_guard.h"
 #include "verify/json_format.h"
 #include "verify/number_format.h"
 #include "verify/time_format.h"
@@ -59,9 +62,17 @@ bool respell(const Format& format, std::string_view text, std::string& out) {
   return false;
 }
 
-}  // namespace
+/// Runs `then` on the value as the policy leaves it. One at which apply would stop stays as it is.
+template <typename Then>
+Value after_guard(const Format& format, Value value, std::string& scratch, Then then) {
+  std::string altered;
+  if (format.guard) std::ignore = format.guard->admit(value, altered);
+  value = then(value);
+  if (value.bytes().data() != altered.data()) return value;
+  return Value(scratch.assign(value.bytes()));
+}
 
-Value normalize(const Format& format, Value value, std::string& scratch) {
+Value normalize_admitted(const Format& format, Value value, std::string& scratch) {
   if (!value.has_bytes()) return value;
   std::string_view text = value.bytes();
   while (format.tolerance.trim && text.ends_with(' ')) text.remove_suffix(1);
@@ -69,7 +80,7 @@ Value normalize(const Format& format, Value value, std::string& scratch) {
   return Value(respell(format, text, scratch) ? scratch : text);
 }
 
-Value for_target(const FormatPair& formats, Value value, std::string& scratch) {
+Value spell_for_target(const FormatPair& formats, Value value, std::string& scratch) {
   if (!value.has_bytes()) return value;
   const std::string_view text = value.bytes();
   if (formats.source.loosely_typed && !formats.target.loosely_typed &&
@@ -90,6 +101,19 @@ Value for_target(const FormatPair& formats, Value value, std::string& scratch) {
     default: break;
   }
   return changed ? Value(scratch) : value;
+}
+
+}  // namespace
+
+Value normalize(const Format& format, Value value, std::string& scratch) {
+  if (!format.guard) return normalize_admitted(format, value, scratch);
+  return after_guard(format, value, scratch,
+                     [&](Value admitted) { return normalize_admitted(format, admitted, scratch); });
+}
+
+Value for_target(const FormatPair& formats, Value value, std::string& scratch) {
+  return after_guard(formats.source, value, scratch,
+                     [&](Value admitted) { return spell_for_target(formats, admitted, scratch); });
 }
 
 }  // namespace strait

@@ -27,6 +27,7 @@ struct Tolerance {
 /// As parse_tolerance reads it.
 [[nodiscard]] std::string to_string(const Tolerance& tolerance);
 
+class ValueGuard;
 struct Zone;
 
 /// Brings one side's values of a column to the form in which the two sides are compared. Plain
@@ -52,8 +53,13 @@ struct Format {
   bool signed_zero = false;          ///< -0 differs from 0.
   bool loosely_typed = false;
 
+  /// On the source, where a policy alters values that the target cannot hold. It comes first.
+  std::shared_ptr<const ValueGuard> guard;
+
   /// Whether normalize() returns every value as it is.
-  [[nodiscard]] bool is_identity() const { return kind == Kind::exact && tolerance == Tolerance(); }
+  [[nodiscard]] bool is_identity() const {
+    return kind == Kind::exact && tolerance == Tolerance() && !guard;
+  }
 };
 
 /// One side of a column, for choosing its format.
@@ -80,8 +86,9 @@ struct FormatPair {
 /// that is not of the format's kind.
 [[nodiscard]] Value normalize(const Format& format, Value value, std::string& scratch);
 
-/// The source's exact value as the target must store it: itself, but for a change of time zone or
-/// to the canonical spelling. Throws for a mistyped value that a strict target cannot hold.
+/// The source's exact value as the target must store it: itself, but for a policy, or a change of
+/// time zone or to the canonical spelling. Throws for a mistyped value that a strict target cannot
+/// hold.
 [[nodiscard]] Value for_target(const FormatPair& formats, Value value, std::string& scratch);
 
 }  // namespace strait

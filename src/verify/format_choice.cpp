@@ -17,6 +17,7 @@ bool is_number(Type type) {
 bool is_dated(Type type) {
   return type == Type::date || type == Type::timestamp || type == Type::instant;
 }
+bool is_time(Type type) { return type == Type::time || type == Type::duration; }
 bool is_text(Type type) {
   return type == Type::text || type == Type::padded_text || type == Type::other;
 }
@@ -36,9 +37,8 @@ struct Side {
     return is_float(declared.logical) ? !loose : !is_number(declared.logical);
   }
 
-  /// Only plain `json` is known to keep a document's text.
   [[nodiscard]] bool rewrites_json() const {
-    return declared.logical == Type::json && declared.native != "json";
+    return declared.logical == Type::json && !declared.limits.json_spelling;
   }
 
   const ColumnType& declared;
@@ -77,11 +77,13 @@ Kind kind_of(const Side& own, const Side& other, const Tolerance& tolerance) {
     return kind == Kind::exact && (tolerance.precision || tolerance.scale) ? Kind::number : kind;
   }
   if (is_dated(own.type) && is_dated(other.type)) return dated_kind(own, other, tolerance);
+  if (is_time(own.type) && is_time(other.type)) {
+    return own.borrows || tolerance.scale ? Kind::time : Kind::exact;
+  }
   if (own.type != other.type) return Kind::exact;
   switch (own.type) {
     case Type::boolean: return own.borrows ? Kind::boolean : Kind::exact;
     case Type::uuid: return own.borrows ? Kind::uuid : Kind::exact;
-    case Type::time: return own.borrows || tolerance.scale ? Kind::time : Kind::exact;
     case Type::json: return own.rewrites_json() || other.rewrites_json() ? Kind::json : Kind::exact;
     default: return Kind::exact;
   }
@@ -99,7 +101,7 @@ const char* misfit(const Side& a, const Side& b, const Tolerance& tolerance) {
   const bool numbers = any_type || (is_number(a.type) && is_number(b.type));
   const bool dated = is_dated(a.type) && is_dated(b.type);
   const bool seconds = (dated && (a.type != Type::date || b.type != Type::date)) ||
-                       (a.type == Type::time && b.type == Type::time);
+                       (is_time(a.type) && is_time(b.type));
   const bool text =
       a.loose || b.loose || is_text(a.declared.logical) || is_text(b.declared.logical);
   const bool binary = a.type == Type::binary || b.type == Type::binary;

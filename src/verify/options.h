@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "engine/inspector.h"
 #include "mapping/table_filter.h"
+#include "mapping/unfit_policy.h"
 #include "trail/file_trail.h"
 
 namespace strait {
@@ -31,6 +32,7 @@ struct PairingOptions {
   std::vector<Rule> source_predicates;
   std::vector<Rule> target_predicates;
   std::vector<Rule> tolerances;
+  std::optional<UnfitPolicy> unfit;  ///< Nullopt for the pipeline's, if there is one.
 };
 
 enum class DigestPlace { automatic, database, strait };
@@ -64,6 +66,7 @@ struct PipelineLink {
   FileTrail trail;
   TableStates tables;
   std::function<bool()> is_running;
+  UnfitPolicy unfit;
 };
 
 using OpenInspector = std::function<std::unique_ptr<Inspector>(std::stop_token)>;

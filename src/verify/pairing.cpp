@@ -116,6 +116,7 @@ class TableMatcher {
     const DescribedSide source{source_.describe(pair.source_table->name), source_traits_};
     const DescribedSide target{target_.describe(*pair.target_table), target_traits_};
     const auto fed = std::ranges::find(fed_, pair.source_table->name, &FedTable::name);
+    pair.unfit = rules_.options().unfit.value_or(pipeline_ ? pipeline_->unfit : UnfitPolicy());
     pair_columns(pair, source, target, rules_, fed == fed_.end() ? nullptr : &*fed);
     pair.estimated_rows = std::max(source.table.estimated_rows, target.table.estimated_rows);
     pair.target_parents = target.table.parents;
@@ -141,8 +142,8 @@ class TableMatcher {
 }  // namespace
 
 bool Pair::follows_trail() const {
-  return replicated != nullptr && source.selection.predicate.empty() &&
-         target.selection.predicate.empty();
+  return replicated != nullptr && replicated->cascades.empty() &&
+         source.selection.predicate.empty() && target.selection.predicate.empty();
 }
 
 std::string Pair::signature() const {
@@ -152,6 +153,7 @@ std::string Pair::signature() const {
     text += fmt::format("\n{} {} {} {}", column.source.name, column.source.type.native,
                         column.target.name, column.target.type.native);
   }
+  text += unfit.to_string();
   if (replicated != nullptr) text += '\n' + replicated->start;
   return fmt::format("{:016x}", hash_bytes(text).low);
 }

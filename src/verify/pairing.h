@@ -23,6 +23,7 @@ struct Pair {
 
   std::vector<ColumnPair> columns;   ///< The key's first.
   std::vector<ColumnPair> excluded;  ///< Not compared, but given to a row that repair inserts.
+  UnfitPolicy unfit;
   ReadPlan source;
   ReadPlan target;
   uint64_t estimated_rows = 0;

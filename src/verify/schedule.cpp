@@ -133,6 +133,7 @@ std::vector<std::string> Schedule::split(const Pair& pair) const {
   }
   // So could a key that one side spells in its own way, such as a UUID in upper case.
   for (const Format* format : {&first.formats.source, &first.formats.target}) {
+    if (format->guard) return {};
     if (!format->is_identity() && (format->loosely_typed || format->tolerance.trim)) return {};
   }
   // Bounds must be values that both columns can hold, so they come from the stricter one.

@@ -20,6 +20,7 @@ namespace {
 
 constexpr int64_t kSecondsInDay = 86'400;
 constexpr int kFractionDigits = 18;
+constexpr size_t kMostHourDigits = 10;
 
 /// PostgreSQL counts from here, so it rounds earlier halves down and later ones up.
 constexpr absl::CivilSecond kRoundingOrigin(2000, 1, 1);
@@ -72,8 +73,8 @@ class Fields {
     return value;
   }
 
-  TimeOfDay time_of_day() {
-    TimeOfDay time{.seconds = two_digits(24) * 3600};
+  TimeOfDay time_of_day(size_t most_hour_digits = 2) {
+    TimeOfDay time{.seconds = number(2, most_hour_digits) * 3600};
     require(skip(":"));
     time.seconds += two_digits(59) * 60;
     if (!skip(":")) return time;
@@ -191,9 +192,11 @@ std::shared_ptr<const Zone> load_zone(const std::string& name) {
 
 bool append_time(std::string_view text, std::optional<int> scale, std::string& out) {
   Fields fields(text);
-  TimeOfDay time = fields.time_of_day();
-  if (!fields.all_read() || time.seconds > kSecondsInDay) return false;
+  const bool negative = fields.skip("-");
+  TimeOfDay time = fields.time_of_day(kMostHourDigits);
+  if (!fields.all_read()) return false;
   time.seconds += round_fraction(time.fraction, scale, true);
+  if (negative && (time.seconds != 0 || time.fraction != 0)) out += '-';
   print(time, out);
   return true;
 }

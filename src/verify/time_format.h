@@ -15,6 +15,7 @@ namespace strait {
 // These append a canonical encoding. They return false, having appended nothing, for text that
 // is not of their kind.
 
+/// For a time of day or a duration.
 bool append_time(std::string_view text, std::optional<int> scale, std::string& out);
 
 /// For the kinds `date`, `timestamp` and `instant`. In UTC when the format has a zone.

@@ -60,7 +60,6 @@ void create_table(Database& database, const TablePlan& plan) {
 }
 
 void build_index(Database& database, const TableName& table, const IndexDefinition& index) {
-  if (index.columns.empty()) return;
   const bool unique = is_enforced(index);
   const auto does_the_job = [&](const StoredIndex& stored) {
     return stored.covers_plain_columns && (stored.unique || !unique) &&

@@ -7,6 +7,7 @@
 #include "connectors/sqlite/ddl.h"
 #include "connectors/sqlite/state.h"
 #include "connectors/sqlite/writer.h"
+#include "engine/portable_indexes.h"
 
 namespace strait::sqlite {
 namespace {
@@ -122,7 +123,7 @@ class SqliteTarget final : public Target {
   }
 
   void build_indexes(const TablePlan& plan) override {
-    for (const IndexDefinition& index : plan.definition.indexes) {
+    for (const IndexDefinition& index : portable_indexes(plan.definition)) {
       define([&] { build_index(*database_, plan.target, index); });
     }
   }

@@ -19,10 +19,7 @@ BoundTable::BoundTable(Connection& connection, TableBinding table_binding)
       action("write to table " + relation.name.display()) {
   for (const StoredColumn& stored :
        bound_columns(read_stored_columns(connection, relation.oid), binding)) {
-    const DeclaredType& type = stored.attribute.type;
-    const ColumnType& source = binding.source->columns[columns.size()].type;
-    columns.push_back(
-        {stored, quote(stored.attribute.name), {source, type.described}, wire_type(type)});
+    columns.push_back({stored, quote(stored.attribute.name), wire_type(stored.attribute.type)});
   }
 }
 

@@ -56,7 +56,6 @@ CopyIn::CopyIn(Connection& connection, const BoundTable& table,
 void CopyIn::add_row(const Value* row) {
   for (const ColumnIndex column : columns_) {
     const Value& value = row[column];
-    table_.require_fit(column, value);
     if (!value.has_bytes()) {
       ensure(value.is_null(), "no absent value is written");
       buffer_ += "\\N";

@@ -7,6 +7,7 @@
 #include "connectors/postgresql/sql.h"
 #include "connectors/postgresql/target/check.h"
 #include "connectors/postgresql/target/ddl.h"
+#include "connectors/postgresql/target/fit.h"
 #include "connectors/postgresql/target/loader.h"
 #include "connectors/postgresql/target/translation.h"
 #include "connectors/postgresql/target/truncate.h"

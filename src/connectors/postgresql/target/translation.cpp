@@ -6,6 +6,7 @@
 
 #include "connectors/postgresql/columns.h"
 #include "connectors/postgresql/sql.h"
+#include "engine/portable_indexes.h"
 
 namespace strait::postgresql {
 namespace {
@@ -58,20 +59,6 @@ IndexDefinition translated(IndexDefinition index, const std::string& table) {
   return index;
 }
 
-/// The source may enforce its key by an index that has no like here, as on a column's first bytes.
-void index_the_key(TableDefinition& definition) {
-  IndexDefinition key{.name = "key", .kind = IndexDefinition::Kind::unique};
-  for (const ColumnIndex column : definition.schema.key) {
-    key.columns.push_back(definition.schema.columns[column].name);
-  }
-  const auto enforces_key = [&](const IndexDefinition& index) {
-    return index.kind != IndexDefinition::Kind::plain &&
-           std::ranges::is_permutation(index.columns, key.columns);
-  };
-  if (key.columns.empty() || std::ranges::any_of(definition.indexes, enforces_key)) return;
-  definition.indexes.push_back(std::move(key));
-}
-
 const char* to_sql(ReferentialAction action) {
   if (action == ReferentialAction::none) return "NO ACTION";
   return action == ReferentialAction::cascade ? "CASCADE" : "SET NULL";
@@ -109,15 +96,13 @@ bool is_foreign(const TablePlan& plan) { return plan.definition.dialect != kDial
 TablePlan translated(TablePlan plan) {
   if (!is_foreign(plan)) return plan;
   TableDefinition own{.schema = plan.definition.schema,
-                      .indexes = std::move(plan.definition.indexes),
+                      .indexes = portable_indexes(plan.definition),
                       .dialect = kDialect};
   for (const Column& column : own.schema.columns) {
     own.native_columns.push_back(fmt::format("{} {}{}", quote(column.name),
                                              translated_type(column.type).native,
                                              column.nullable ? "" : " NOT NULL"));
   }
-  std::erase_if(own.indexes, [](const IndexDefinition& index) { return index.columns.empty(); });
-  index_the_key(own);
   for (IndexDefinition& index : own.indexes) index = translated(index, plan.target.name);
   return {std::move(own), std::move(plan.target)};
 }

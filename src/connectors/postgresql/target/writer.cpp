@@ -131,10 +131,9 @@ size_t Writer::rows_in_one_statement(Rows rows) const {
   return rows.size();
 }
 
-const Value& Writer::checked(const Input& input, const RowChange& row) const {
+const Value& Writer::checked(const Input& input, const RowChange& row) {
   const Value& value = input.in(row);
   if (value.is_absent()) ensure(false, "no absent value is written or matched");
-  if (input.written) table_->require_fit(input.column, value);
   return value;
 }
 

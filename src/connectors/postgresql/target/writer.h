@@ -35,7 +35,7 @@ class Writer final : public TableWriter {
   void send(size_t row_count);
   void copy(const RowSet& set);
   [[nodiscard]] size_t rows_in_one_statement(Rows rows) const;
-  [[nodiscard]] const Value& checked(const Input& input, const RowChange& row) const;
+  [[nodiscard]] static const Value& checked(const Input& input, const RowChange& row);
   void append_wire(std::string& out, ColumnIndex column, std::string_view value) const;
   [[nodiscard]] const StatementRef& statement();
   void note_growth(size_t inserted);
