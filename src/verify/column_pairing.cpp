@@ -145,11 +145,11 @@ class ColumnMatcher {
       plan.selection.columns.push_back({(paired.*column).name, paired.formats.read_as});
       const Format& chosen = plan.formats.emplace_back(paired.formats.*format);
       if (plan.formats.size() > key_size || chosen.is_identity()) continue;
-      if (paired.tolerance != Tolerance()) {
-        plan.search = Search::scan;
-      } else if (side.traits.loosely_typed || paired.source.type != paired.target.type) {
-        plan.search = std::max(plan.search, Search::index_then_scan);
-      }
+      const LogicalType own = (paired.*column).type.logical;
+      const bool database_matches_spellings =
+          !side.traits.loosely_typed && (own == LogicalType::integer || own == LogicalType::decimal ||
+                                         paired.source.type.logical == paired.target.type.logical);
+      if (paired.tolerance != Tolerance() || !database_matches_spellings) plan.search = Search::scan;
     }
     return plan;
   }

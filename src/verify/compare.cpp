@@ -22,9 +22,10 @@ class Run {
         options_(comparison.options),
         started_(context_.clock.now()),
         schedule_(comparison, recheck),
-        // A recheck that is interrupted must not pass for part of a full run.
-        path_(recheck ? comparison.results_path() + ".recheck" : comparison.partial_path()),
-        file_(context_, path_),
+        // An interrupted recheck or delta must not pass for part of a full run.
+        path_(schedule_.reads_every_row() ? comparison.partial_path()
+                                          : comparison.results_path() + ".recheck"),
+        file_(context_, path_, schedule_.resumed_since().value_or(started_)),
         tally_(comparison.pairs, file_, options_.samples),
         pace_(options_.max_rows_per_second, context_.clock),
         first_pass_(context_, options_, pace_),
@@ -105,7 +106,13 @@ class Run {
     } else {
       SuspectBatcher suspects(confirmer_, *job.ranges.front(), worker.sides, worker.stop);
       if (job.kind == Schedule::Job::Kind::scan) {
-        first_pass_.run(*job.ranges.front(), worker.sides, suspects, worker.stop);
+        Range& range = *job.ranges.front();
+        first_pass_.run(range, worker.sides, suspects, worker.stop);
+        if (options_.digests == DigestPlace::database && range.keys.buckets.empty()) {
+          tally_.add_note(*range.pair,
+                          "hashed in Strait, because digests in the databases need a key, like "
+                          "engines and types, and no tolerance or --literal");
+        }
       }
       for (const std::string& key : std::exchange(job.keys, {})) suspects.add(key);
       suspects.flush();

@@ -85,7 +85,7 @@ void Confirmer::settle(Suspects suspects, Sides& sides, const std::stop_token& s
     context_.clock.sleep(Duration(std::max<UnixMicros>(due - context_.clock.now(), 0)), stop);
     read(std::move(suspects), false, sides, stop);
   } else if (follower_.wait_for(pair, suspects.source_position, sides, stop)) {
-    const bool keeps_changing = suspects.readings > 1;
+    const bool keeps_changing = suspects.readings > 1 || suspects.may_have_changed_unseen;
     read(std::move(suspects), keeps_changing && pair.follows_trail(), sides, stop);
   } else {
     tally_.add_in_flight(
@@ -130,6 +130,9 @@ void Confirmer::judge(const Suspects& suspects, const Reading& reading, bool exa
     } else {
       unsettled.keys.push_back(suspects.keys[key]);
       unsettled.fingerprints.push_back(fingerprint);
+      // A row that comes and goes leaves no version on the source, and some targets keep none.
+      unsettled.may_have_changed_unseen |=
+          reading.source[key].rows.empty() && reading.target[key].versions == 0;
     }
   }
   tally_.add_in_sync(*range.pair, suspects.keys.size() - confirmed.size() - unsettled.keys.size());

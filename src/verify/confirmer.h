@@ -14,6 +14,7 @@ struct Suspects {
   std::vector<std::string> keys;
   std::vector<uint64_t> fingerprints;  ///< From the last reading; none before the first.
   int readings = 0;
+  bool may_have_changed_unseen = false;
   UnixMicros read_at = 0;
   Position source_position;
 

@@ -19,6 +19,23 @@ Feed read_again(Inspector& target, Feed::Kind kind, const std::string& name) {
               "compare again, as a role that may read it or without --home");
 }
 
+/// Two subscriptions may each carry a part of one table.
+void add_fed_table(std::vector<FedTable>& tables, FedTable table) {
+  const auto known = std::ranges::find(tables, table.name, &FedTable::name);
+  if (known == tables.end()) return tables.push_back(std::move(table));
+  known->predicate = known->predicate.empty() || table.predicate.empty()
+                         ? ""
+                         : fmt::format("({}) OR ({})", known->predicate, table.predicate);
+  // Only a column that all of them carry is equal in every row.
+  if (known->columns.empty()) {
+    known->columns = std::move(table.columns);
+  } else if (!table.columns.empty()) {
+    std::erase_if(known->columns, [&](const std::string& column) {
+      return std::ranges::count(table.columns, column) == 0;
+    });
+  }
+}
+
 /// The source forgets a change once the trail has it, so part of a pipeline's backlog is there.
 std::optional<std::vector<TableId>> backlog_with_trail(const FileTrail& trail, Feed feed,
                                                        Inspector& source) {
@@ -60,9 +77,13 @@ Follower::Follower(const CompareContext& context, const CompareOptions& options,
     const auto at_source = source.find_feed(feed);
     if (!at_source) continue;
     if (feed.kind == Feed::Kind::native) {
-      std::ranges::move(source.fed_tables(feed), std::back_inserter(fed_tables_));
-    } else if (!at_source->connected && !is_linked(feed) && !options.for_repair) {
-      continue;
+      for (FedTable& table : source.fed_tables(feed)) add_fed_table(fed_tables_, std::move(table));
+    } else {
+      if (!at_source->connected && !is_linked(feed) && !options.for_repair) continue;
+      const TargetState stored{.tables = sides.target->database().table_states(feed.name)};
+      for (const auto& [id, state] : parse_table_states(stored)) {
+        piped_tables_.emplace(id, state.target);
+      }
     }
     followed_.push_back({feed});
   }
@@ -80,11 +101,13 @@ bool Follower::is_linked(const Feed& feed) const {
 
 bool Follower::covers(const Pair& pair) const {
   if (pair.source_table->derived) return !followed_.empty();
+  return is_in_a_pipeline(pair) ||
+         std::ranges::count(fed_tables_, pair.source_table->name, &FedTable::name) > 0;
+}
+
+bool Follower::is_in_a_pipeline(const Pair& pair) const {
   return pair.replicated != nullptr ||
-         std::ranges::count(fed_tables_, pair.source_table->name, &FedTable::name) > 0 ||
-         std::ranges::any_of(feeds(), [&](const Feed& feed) {
-           return feed.kind == Feed::Kind::strait && !is_linked(feed);
-         });
+         piped_tables_.contains({pair.source_table->id, *pair.target_table});
 }
 
 bool Follower::is_still_copying(const Pair& pair) const {

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <ranges>
+#include <set>
 
 #include "verify/pairing.h"
 #include "verify/side.h"
@@ -16,6 +17,7 @@ class Follower {
   /// Whether a position, rather than the clock, tells when the pair's target is up to date.
   [[nodiscard]] bool covers(const Pair& pair) const;
 
+  [[nodiscard]] bool is_in_a_pipeline(const Pair& pair) const;
   [[nodiscard]] bool is_still_copying(const Pair& pair) const;
   [[nodiscard]] const std::vector<FedTable>& fed_tables() const { return fed_tables_; }
 
@@ -49,6 +51,7 @@ class Follower {
   const CompareContext& context_;
   Duration max_stall_;
   std::vector<FedTable> fed_tables_;
+  std::set<std::pair<TableId, TableName>> piped_tables_;  ///< With their names on the target.
   std::mutex mutex_;  ///< Guards what changes in `followed_`.
   std::vector<Followed> followed_;
 };

@@ -5,6 +5,26 @@
 #include "verify/exact_reading.h"
 
 namespace strait {
+namespace {
+
+constexpr uint64_t kMostStatementBytes = uint64_t{48} << 20;
+constexpr uint64_t kStatementOverhead = 200;
+
+/// About what the repeats of equal rows take, each of which has a statement of its own.
+uint64_t statement_bytes(const Reading& reading, std::span<const size_t> keys) {
+  uint64_t bytes = 0;
+  for (const size_t key : keys) {
+    const Surplus surplus = reading.surplus(key);
+    for (const Surplus::Rows* rows : {&surplus.source, &surplus.target}) {
+      for (const auto& [row, count] : *rows) {
+        bytes += (count - 1) * (row->image.size() + kStatementOverhead);
+      }
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
 
 struct Mender::Batch {
   std::span<const KeyRecord> records;
@@ -79,11 +99,49 @@ void Mender::choose_keys(Batch& batch, bool exact) {
   }
 }
 
+/// Within read_together, so that the wait for a lock is short while the target is locked.
+std::optional<std::vector<KeyRows>> Mender::fetch_source(const ReadPlan& plan, const Batch& batch) {
+  Side& source = *comparison_.sides.source;
+  std::optional<std::vector<KeyRows>> rows;
+  source.database().read_together([&] { rows = source.fetch(plan, batch.keys); });
+  return rows;
+}
+
+/// A row that a predicate hides on one side is neither missing nor extra. A predicate on the source
+/// alone describes a partial copy, though, unless a pipeline carries the whole table. False when
+/// the rows would take too much memory.
+bool Mender::spare_keys_beyond_predicates(Batch& batch) {
+  const auto spare = [&](const std::vector<KeyRows>& seen,
+                         const std::optional<std::vector<KeyRows>>& all) {
+    if (!all) return false;
+    std::erase_if(batch.to_write, [&](size_t key) {
+      if ((*all)[key].count() <= seen[key].count()) return false;
+      note_reason("some keys have a row outside the predicate; repair them without it");
+      return true;
+    });
+    return true;
+  };
+  const auto unfiltered = [](ReadPlan plan) {
+    plan.selection.predicate.clear();
+    return plan;
+  };
+  const bool on_target = !pair_.target.selection.predicate.empty();
+  const bool on_source = !pair_.source.selection.predicate.empty() &&
+                         (on_target || comparison_.follower.is_in_a_pipeline(pair_));
+  return (!on_source || spare(batch.reading.source, fetch_source(unfiltered(pair_.source), batch))) &&
+         (!on_target || spare(batch.reading.target,
+                              comparison_.sides.target->fetch(unfiltered(pair_.target), batch.keys)));
+}
+
 std::optional<std::string> Mender::write(Batch& batch) {
+  if (!spare_keys_beyond_predicates(batch)) return key_far_from_unique(pair_).cause();
   if (batch.to_write.empty()) return std::nullopt;
+  if (statement_bytes(batch.reading, batch.to_write) > kMostStatementBytes) {
+    return "one row is missing or extra too many times; reload the table";
+  }
   std::optional<std::vector<KeyRows>> excluded(std::in_place);
   if (!pair_.excluded.empty()) {
-    excluded = comparison_.sides.source->fetch(with_excluded_columns(pair_), batch.keys);
+    excluded = fetch_source(with_excluded_columns(pair_), batch);
     if (!excluded) return key_far_from_unique(pair_).cause();
   }
   execute(plan_fixes(target(), pair_, batch.reading, batch.to_write, *excluded, may_park_), batch);

@@ -28,6 +28,8 @@ class Mender {
   void mend_in_parts(std::span<const KeyRecord> records, bool exactly);
   std::optional<std::string> try_together(std::span<const KeyRecord> records, bool exactly);
   static void choose_keys(Batch& batch, bool exact);
+  [[nodiscard]] bool spare_keys_beyond_predicates(Batch& batch);
+  std::optional<std::vector<KeyRows>> fetch_source(const ReadPlan& plan, const Batch& batch);
   std::optional<std::string> write(Batch& batch);
   void execute(const std::vector<RepairStep>& steps, Batch& batch);
   void account_for(Batch& batch);

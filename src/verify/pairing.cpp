@@ -27,6 +27,8 @@ class TableMatcher {
   std::vector<Pair> run() {
     for (const ListedTable& table : targets_) index(table.name);
     for (const ListedTable& table : source_.list_tables()) add_source_table(table);
+    if (pipeline_) add_vanished_tables();
+    refuse_shared_targets();
     for (const ListedTable& table : targets_) {
       if (!claimed_.contains(table.name) && rules_.selects(table) && !pipeline_) {
         pairs_.push_back({.target_table = table.name});
@@ -87,6 +89,7 @@ class TableMatcher {
     Pair pair{.source_table = table};
     if (pipeline_ && pipeline_->tables.contains(table.id)) {
       pair.replicated = &pipeline_->tables.at(table.id);
+      present_.insert(table.id);
     }
     pair.target_table = find(default_name(pair));
     const bool asked_for = !rules_.options().filter.include.empty();
@@ -105,6 +108,36 @@ class TableMatcher {
     if (pipeline_ && pair.replicated == nullptr && !named) return;
     if (pair.target_table) describe(pair);
     pairs_.push_back(std::move(pair));
+  }
+
+  void add_vanished_tables() {
+    for (const auto& [id, state] : pipeline_->tables) {
+      const ListedTable table{state.schema->name, id};
+      if (present_.contains(id) || !rules_.selects(table) ||
+          std::ranges::count(pairs_, table.name.display(), &Pair::name) > 0) {
+        continue;
+      }
+      pairs_.push_back({.source_table = table,
+                        .target_table = state.target,
+                        .error = "the table that the pipeline replicates was dropped on the source; "
+                                 "run `strait replicate` again"});
+    }
+  }
+
+  /// Each source would call the other's rows extra, and repair would delete them.
+  void refuse_shared_targets() const {
+    std::map<TableName, const Pair*> first;
+    for (const Pair& pair : pairs_) {
+      if (!pair.has_rows_to_compare()) continue;
+      const Pair& other = *first.emplace(*pair.target_table, &pair).first->second;
+      const std::string& ours = pair.target.selection.predicate;
+      const std::string& theirs = other.target.selection.predicate;
+      if (&other == &pair || (!ours.empty() && !theirs.empty() && ours != theirs)) continue;
+      throw Error("cannot compare",
+                  fmt::format("both {} and {} are paired with {}", other.name(), pair.name(),
+                              pair.target_table->display()),
+                  "give each its own rows with --target-where, or leave one out with --exclude");
+    }
   }
 
   bool is_named_exactly(const TableName& table) const {
@@ -132,6 +165,7 @@ class TableMatcher {
   std::map<TableName, TableName> by_name_;
   std::map<TableName, TableName> by_folded_name_;
   std::set<TableName> claimed_;
+  std::set<TableId> present_;  ///< Of the pipeline's tables.
   Rules rules_;
   const std::optional<PipelineLink>& pipeline_;
   const std::vector<FedTable>& fed_;

@@ -13,8 +13,7 @@ struct ReadPlan {
   /// How rows are found again from their normalized keys.
   enum class Search {
     index,
-    index_then_scan,  ///< A key may be spelled otherwise than its normal form.
-    scan,
+    scan,  ///< There is no key, or the database would not match its other spellings.
   };
 
   Selection selection;

@@ -70,12 +70,12 @@ TablePlanRecord parse_plan(const json& plan) {
 
 }  // namespace
 
-ResultsWriter::ResultsWriter(const CompareContext& context, const std::string& path) {
+ResultsWriter::ResultsWriter(const CompareContext& context, const std::string& path, UnixMicros started) {
   context.files.remove(path);
   file_ = context.files.open(path, OpenMode::write);
   append(json{{"format", kFormat},
               {"version", kVersion},
-              {"started", context.clock.now()},
+              {"started", started},
               {"source", as_json(std::string_view(context.source_name))},
               {"target", as_json(std::string_view(context.target_name))}}
              .dump() +

@@ -37,7 +37,7 @@ struct KeyRecord {
 /// Appends to a run's out-of-sync file, which docs/compare.md specifies. Thread-safe.
 class ResultsWriter {
  public:
-  ResultsWriter(const CompareContext& context, const std::string& path);
+  ResultsWriter(const CompareContext& context, const std::string& path, UnixMicros started);
 
   void write(const Pair& pair, const TablePlanRecord& plan);
   void write(const Pair& pair, const std::vector<KeyRecord>& keys);

@@ -100,6 +100,11 @@ void Schedule::plan_pair(const Pair& pair, ResultsWriter& file, Tally& tally) {
   plan.signature = pair.signature();
   const StoredRun::Table* earlier = earlier_ ? earlier_->find(pair) : nullptr;
   if (basis_ == Basis::delta && !changed_.at(&pair).why_full) {
+    if (!holds_trail()) {
+      // A column shows fewer changes than the trail, whose base therefore stays where it was.
+      plan.trail_id = earlier->plan.trail_id;
+      plan.trail = earlier->plan.trail;
+    }
     Range& whole = ranges_.emplace_back(&pair);
     for (const auto& [index, counts] : earlier->ranges) {
       whole.counts = {whole.counts.rows + counts.rows,

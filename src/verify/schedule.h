@@ -37,6 +37,15 @@ class Schedule {
   [[nodiscard]] const StoredRun& earlier() const { return *earlier_; }
   [[nodiscard]] uint64_t rows_to_scan() const { return rows_to_scan_; }
 
+  [[nodiscard]] bool reads_every_row() const {
+    return basis_ == Basis::none || basis_ == Basis::interrupted_run;
+  }
+
+  /// When the interrupted run that this one resumes began.
+  [[nodiscard]] std::optional<UnixMicros> resumed_since() const {
+    return basis_ == Basis::interrupted_run ? std::optional(earlier_->started()) : std::nullopt;
+  }
+
   /// Sets the report's scope, and says what this run cannot see.
   void describe(CompareReport& report) const;
 

@@ -27,7 +27,7 @@ class Gatherer {
     const auto wanted = wanted_.find(key);
     if (wanted == wanted_.end()) return;
     KeyRows& under_key = found_[wanted->second];
-    under_key.versions += hash_bytes(version).low;
+    if (!version.empty()) under_key.versions += hash_bytes(version).low;
     const RowHash hash = hash_bytes(rest);
     if (!under_key.rows.empty() && under_key.rows.back().hash == hash) {
       ++under_key.rows.back().count;
@@ -39,12 +39,6 @@ class Gatherer {
     for (const Value& value : row) append_value(image, value);
     bytes_ += image.capacity() + sizeof(FoundRow);
     under_key.rows.push_back({std::move(image), hash});
-  }
-
-  /// Looks only for the keys without rows from now on, and tells whether there are any.
-  bool keep_unfound() {
-    absl::erase_if(wanted_, [&](const auto& key) { return !found_[key.second].rows.empty(); });
-    return !wanted_.empty() && !overflowed_;
   }
 
   std::optional<std::vector<KeyRows>> finish() {
@@ -100,15 +94,14 @@ class LocalSide final : public Side {
                                             std::span<const std::string> keys) override {
     Gatherer gatherer(plan, keys);
     const auto take = [&](Row row, std::string_view version) { gatherer.take(row, version); };
-    if (plan.search != ReadPlan::Search::scan) {
+    if (plan.search == ReadPlan::Search::index) {
       const size_t width = plan.selection.key_size;
       std::vector<Value> values(keys.size() * width);
       for (size_t i = 0; i < keys.size(); ++i) {
         decode_row(keys[i], std::span(values).subspan(i * width, width));
       }
       database_->look_up(plan.selection, values, take);
-    }
-    if (plan.search != ReadPlan::Search::index && gatherer.keep_unfound()) {
+    } else {
       database_->scan(plan.selection, {}, true, take);
     }
     return gatherer.finish();
@@ -121,6 +114,12 @@ class LocalSide final : public Side {
 };
 
 }  // namespace
+
+uint64_t KeyRows::count() const {
+  uint64_t total = 0;
+  for (const FoundRow& row : rows) total += row.count;
+  return total;
+}
 
 void KeyRows::tidy() {
   std::ranges::sort(rows, {}, &FoundRow::hash);

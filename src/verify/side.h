@@ -27,7 +27,9 @@ struct FoundRow {
 /// What one side has under one key: as a rule, one row or none.
 struct KeyRows {
   absl::InlinedVector<FoundRow, 1> rows;  ///< By hash, each hash once.
-  uint64_t versions = 0;                  ///< Changes when one of them is written.
+  uint64_t versions = 0;                  ///< Changes when one of them is written; 0 if none can tell.
+
+  [[nodiscard]] uint64_t count() const;
 
   /// Restores the order of `rows`, joining equal ones and dropping those with a count of 0.
   void tidy();

@@ -17,6 +17,15 @@ constexpr size_t kExtentSize = 16 << 10;
 constexpr uint64_t kMatchBytes = uint64_t{16} << 20;
 constexpr uint64_t kMatchBytesPerRow = 64;
 
+/// A bucket this large comes of one key on very many rows, unless it is a few huge values.
+constexpr uint64_t kMostHeldBytes = 4 * kMatchBytes;
+constexpr size_t kFewRecords = 10'000;
+
+Error too_many_rows_under_a_key() {
+  return {"cannot match the rows", "those under one value of the key take more than 64 MiB",
+          "name columns that tell the rows apart with --key"};
+}
+
 template <typename Sink>
 void for_each_record(std::string_view records, const Sink& sink) {
   for (ByteReader reader(records); !reader.empty();) {
@@ -77,12 +86,15 @@ void Spill::read(size_t partition, const BucketSet& buckets, const RecordSink& s
 void Spill::match(Spill& source, Spill& target, size_t partition, const BucketSet& buckets,
                   const std::function<void(std::string_view key)>& sink) {
   Arena arena;
+  uint64_t held_bytes = 0;
   absl::flat_hash_map<std::string_view, int64_t> surplus;
   const auto count = [&](std::string_view record, int64_t weight) {
     if (const auto known = surplus.find(record); known != surplus.end()) {
       known->second += weight;
       return;
     }
+    held_bytes += record.size() + kMatchBytesPerRow;
+    if (held_bytes > kMostHeldBytes && surplus.size() > kFewRecords) throw too_many_rows_under_a_key();
     char* const copy = arena.allocate<char>(record.size()).data();
     std::ranges::copy(record, copy);
     surplus.emplace(std::string_view(copy, record.size()), weight);

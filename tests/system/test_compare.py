@@ -349,3 +349,30 @@ def test_rows_and_columns_that_a_role_may_not_read_are_never_called_equal(new_si
     sides.source = sides.source.as_user(role, "secret")
     report = sides.compare(result="incomplete")
     assert [report.table(table)["result"] for table in tables] == ["equal"] + ["incomplete"] * 3
+
+
+def test_a_second_spelling_of_a_key_is_an_extra_row(new_sides):
+    sides = new_sides("postgresql", "sqlite")
+    key = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
+    sides.execute(
+        postgresql="CREATE TABLE t (id uuid PRIMARY KEY)",
+        sqlite="CREATE TABLE t (id text PRIMARY KEY)",
+    )
+    sides.execute(f"INSERT INTO t VALUES ('{key}')")
+    sides.target.execute(f"INSERT INTO t VALUES ('{key.upper()}')")
+    assert sides.compare().counts() == {"t": (0, 1, 0)}
+
+
+def test_a_key_that_tells_nothing_apart_is_refused_before_it_fills_memory(new_sides):
+    sides = new_sides("sqlite", "sqlite")
+    sides.execute("CREATE TABLE t (k int, v int)")
+    sides.source.execute(f"INSERT INTO t {series(900_000, '1, n')}")
+    assert "64 MiB" in sides.compare("--key", "t=k", result="incomplete").table("t")["error"]
+
+
+def test_the_report_says_where_digests_in_the_databases_do_not_apply(new_sides):
+    sides = new_sides("postgresql", "postgresql")
+    sides.execute("CREATE TABLE keyed (id int PRIMARY KEY); CREATE TABLE keyless (n int)")
+    report = sides.compare("--digests", "database", result="equal")
+    assert report.table("keyed")["notes"] == []
+    assert "hashed in Strait" in report.table("keyless")["notes"][0]

@@ -98,10 +98,10 @@ def trading(source, target, folder):
 
 
 @contextmanager
-def subscription(source, target, tables):
-    source.execute(f"CREATE PUBLICATION shop FOR {tables}")
-    name = f"native_{target.name}"
-    target.execute(f"CREATE SUBSCRIPTION {name} CONNECTION %s PUBLICATION shop", source.url)
+def subscription(source, target, tables, publication="shop"):
+    source.execute(f"CREATE PUBLICATION {publication} FOR {tables}")
+    name = f"{publication}_{target.name}"
+    target.execute(f"CREATE SUBSCRIPTION {name} CONNECTION %s PUBLICATION {publication}", source.url)
     try:
         ready = "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"
         wait_until(lambda: target.value(ready), "the subscription's first copy")
@@ -325,3 +325,69 @@ def test_without_the_replica_role_triggers_and_cascades_are_refused(source, new_
 
     run("repair", source, target, *flags, exits=0)
     assert_equal(source, target)
+
+
+def test_two_subscriptions_that_each_carry_part_of_a_table_are_both_followed(
+    source, subscriber, run
+):
+    for database in source, subscriber:
+        database.execute("CREATE TABLE t (id int PRIMARY KEY)")
+    source.execute("INSERT INTO t SELECT generate_series(1, 9)")
+    with (
+        subscription(source, subscriber, "TABLE t WHERE (id < 4)", "low"),
+        subscription(source, subscriber, "TABLE t WHERE (id > 6)", "high"),
+    ):
+        subscriber.execute("DELETE FROM t WHERE id IN (1, 9)")
+        report = run("repair", source, subscriber, *NO_GUESSING, "--yes", exits=0)
+        assert repairs(report) == {"t": (2, 0, 0)}
+
+
+def test_a_pipeline_s_table_that_was_replaced_on_the_source_is_not_passed_over(
+    sqlite_pipeline, run
+):
+    source, target = sqlite_pipeline.source, sqlite_pipeline.target
+    source.execute(SHOP)
+    sqlite_pipeline.catch_up()
+    source.execute("DROP TABLE events; CREATE TABLE events (item integer, note text)")
+    report = run("compare", source, target, "--home", sqlite_pipeline.home, exits=2)
+    assert [table["source"] for table in report["tables"] if table["error"]] == ["public.events"]
+
+
+def test_a_table_outside_a_running_pipeline_goes_by_the_clock(sqlite_pipeline, run):
+    source, target = sqlite_pipeline.source, sqlite_pipeline.target
+    source.execute(SHOP)
+    sqlite_pipeline.start_streaming("--tables", "items")
+    target.execute("CREATE TABLE events (item integer, note text)")
+    report = run("compare", source, target, "--latency", 0, exits=1)
+    assert "in tables outside it after" in report["confirmation"]
+
+
+def test_a_delta_by_column_does_not_hide_a_delete_from_the_next_by_the_trail(sqlite_pipeline, run):
+    pipeline = sqlite_pipeline
+    source, target = pipeline.source, pipeline.target
+    source.execute(SHOP)
+    pipeline.start_streaming("--tables", "items")
+    compare = "compare", source, target, "--home", pipeline.home
+    run(*compare, "--delta", exits=0)
+    run(*compare, "--delta-column=id", exits=0)
+    source.execute("DELETE FROM items WHERE id = 7")
+    pipeline.wait_until_equal("items")
+    target.execute("INSERT INTO items VALUES (7, 0, 'back')")
+
+    assert run(*compare, "--delta-column=id", exits=0)["scope"] == "delta"
+    assert counts(run(*compare, "--delta", exits=1)) == {"items": (0, 1, 0)}
+
+
+def test_rows_that_come_and_go_unchanged_are_not_called_extra(sqlite_pipeline, run, tmp_path):
+    source, target = sqlite_pipeline.source, sqlite_pipeline.target
+    source.execute("CREATE TABLE t (id int PRIMARY KEY)")
+    sqlite_pipeline.start_streaming()
+    script = tmp_path / "flicker.pgbench"
+    script.write_text("""
+        WITH gone AS (DELETE FROM t WHERE random() < 0.5 RETURNING id)
+        INSERT INTO t SELECT n FROM generate_series(1, 400) n
+        WHERE random() < 0.5 AND n NOT IN (SELECT id FROM t)""")
+    with pgbench_running(source, f"--file={script}", "--rate=300"):
+        wait_until(lambda: target.value("SELECT count(*) FROM t"), "the first rows")
+        for _ in range(10):
+            run("compare", source, target, "--home", sqlite_pipeline.home, exits=0)

@@ -134,3 +134,33 @@ def test_a_delta_run_reads_the_rows_whose_column_rose_and_says_what_it_misses(si
     assert "compared in full" in report.table("plain")["notes"][0]
     assert sides.compare().counts()["t"] == (2, 1, 2)
     assert_refused(sides.start("compare", "--delta-column=nothing"), "nothing")
+
+
+def test_an_interrupted_delta_does_not_pass_for_part_of_a_full_run(new_sides):
+    sides = new_sides("sqlite", "sqlite")
+    create_counters(sides, 2000)
+    sides.execute(f"CREATE TABLE keyless (n int); INSERT INTO keyless {series(1900, 'n')}; ANALYZE")
+    sides.compare("--delta-column=version", result="equal")
+
+    def has_finished_a_table():
+        return any(b'"done"' in path.read_bytes() for path in sides.results.glob("*.recheck"))
+
+    strait = sides.start("compare", "--delta-column=version", "--jobs=2", "--max-rows-per-second=50")
+    strait.wait_until(has_finished_a_table, "the delta of one table")
+    strait.kill()
+    sides.target.execute("UPDATE t SET v = 1 WHERE id = 1")
+    assert sides.compare().counts() == {"t": (0, 0, 1)}
+
+
+def test_a_run_that_is_resumed_again_keeps_its_age(new_sides):
+    sides = new_sides("sqlite", "sqlite")
+    create_counters(sides, 4000)
+    starts = []
+    for _ in range(2):
+        strait = sides.start("compare", "--json", *SLOWLY)
+        strait.wait_for_stderr("comparing")
+        wait_for_a_finished_range(sides, strait)
+        strait.process.send_signal(signal.SIGINT)
+        stored = Path(report_of(strait, "incomplete")["file"])
+        starts.append(json.loads(stored.read_text().splitlines()[0])["started"])
+    assert starts[0] == starts[1]

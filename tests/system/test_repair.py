@@ -247,3 +247,51 @@ def test_every_type_equals_what_replication_wrote_and_is_repaired_to_the_same(
     repair(sides)
     assert_equal(sides.source, sides.target)
     sides.compare(result="equal")
+
+
+def test_a_row_that_a_predicate_hides_is_neither_deleted_nor_doubled(sides, repair):
+    sides.source.execute("CREATE TABLE t (id int PRIMARY KEY, open int)")
+    sides.target.execute("CREATE TABLE t (id int, open int)")
+    sides.source.execute("INSERT INTO t VALUES (1, 0), (2, 1), (3, 1)")
+    sides.target.execute("INSERT INTO t VALUES (1, 1), (2, 0), (4, 1)")
+    flags = "--where", "t=open = 1"
+    if repair is repair_directly:
+        [reason] = sides.repair(*flags, result="different").table("t")["not_repaired_because"]
+        assert "outside the predicate" in reason
+    else:
+        repair(sides, *flags)
+    assert sorted(rows(sides.target, "t").elements()) == [(1, 1), (2, 0), (3, 1)]
+
+
+def test_two_sources_may_share_a_target_only_by_predicates(sides):
+    sides.source.execute("""CREATE TABLE a (id int PRIMARY KEY); INSERT INTO a VALUES (1);
+                            CREATE TABLE b (id int PRIMARY KEY); INSERT INTO b VALUES (2)""")
+    sides.target.execute("CREATE TABLE a (id int PRIMARY KEY); INSERT INTO a VALUES (1)")
+    assert_refused(sides.start("repair", "--yes", "--map", "b=a"), "--target-where")
+    sides.repair("--map", "b=a", "--target-where", "a=id = 1", "--target-where", "b=id > 1")
+    assert sorted(rows(sides.target, "a").elements()) == [(1,), (2,)]
+
+
+def test_a_row_with_very_many_copies_is_left_and_the_others_repaired(new_sides):
+    sides = new_sides("sqlite", "sqlite")
+    sides.execute("CREATE TABLE t (v text)")
+    copies = series(20_000, f"'{'x' * 3000}'")
+    sides.source.execute(f"INSERT INTO t {copies}; INSERT INTO t VALUES ('one'), ('one')")
+    [reason] = sides.repair(result="different").table("t")["not_repaired_because"]
+    assert "too many times" in reason
+    assert rows(sides.target, "t") == {("one",): 2}
+
+
+def test_a_repair_is_marked_in_the_target_s_log(new_sides):
+    sides = new_sides("sqlite", "postgresql")
+    sides.execute("CREATE TABLE t (id int PRIMARY KEY)")
+    sides.source.execute("INSERT INTO t VALUES (1)")
+    with sides.target.session() as session:
+        session.execute("SELECT pg_create_logical_replication_slot('w', 'test_decoding', true)")
+        sides.repair()
+        session.execute(
+            "SELECT string_agg(data, ' ') FROM pg_logical_slot_get_changes('w', NULL, NULL) "
+            "GROUP BY xid::text"
+        )
+        [written] = [text for (text,) in session.fetchall() if "INSERT" in text]
+    assert "prefix: strait_repair" in written

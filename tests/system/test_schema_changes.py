@@ -178,9 +178,10 @@ def test_a_table_known_apart_that_becomes_a_partition_needs_a_reload(
 
 def test_a_locked_table_is_not_called_caught_up_before_it_is_looked_at(sqlite_pipeline):
     pipeline = loaded(sqlite_pipeline, TABLE)
-    pipeline.source.execute("ALTER TABLE t ALTER a TYPE int USING a + 1")
+    pipeline.source.execute("ALTER TABLE t DROP CONSTRAINT t_pkey, ALTER a TYPE int USING a + 1")
     with pipeline.source.session() as holder:
-        holder.execute("BEGIN; LOCK t")
+        # This keeps the table, which now lacks a key, from being given its new identity.
+        holder.execute("BEGIN; LOCK t IN ROW EXCLUSIVE MODE")
         strait = pipeline.start("--until-caught-up")
         strait.wait_for_stderr("catching up")
     assert "rewritten" in strait.wait(check=False).stderr

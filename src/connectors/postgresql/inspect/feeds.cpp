@@ -16,10 +16,11 @@ using namespace std::chrono_literals;
 
 constexpr const char* kReadFeeds = "look for replication";
 
-constexpr const char* kMayReadCheckpoints = R"(
+constexpr const char* kMayReadState = R"(
 SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-WHERE nspname = '_strait' AND relname = 'checkpoint'
-  AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'))";
+WHERE nspname = '_strait' AND relname IN ('checkpoint', 'tables')
+  AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
+HAVING count(*) = 2)";
 
 /// latest_end_lsn moves with the source's keepalives, which the worker reads in turn with the
 /// changes. received_lsn moves before they are applied.
@@ -111,7 +112,7 @@ bool lost_connection(const Connection& connection) {
 }  // namespace
 
 std::vector<Feed> read_pipelines(Connection& target) {
-  if (target.query(kReadFeeds, kMayReadCheckpoints).empty()) return {};
+  if (target.query(kReadFeeds, kMayReadState).empty()) return {};
   std::vector<Feed> feeds;
   for (const auto& row : target.query(kReadFeeds, R"(
       SELECT pipeline, version, resume, trail_id, trail_sequence, trail_offset

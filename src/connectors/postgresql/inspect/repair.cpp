@@ -17,9 +17,10 @@ FROM unnest(ARRAY['client_encoding', 'standard_conforming_strings', 'DateStyle',
   'TimeZone', 'bytea_output', 'extra_float_digits', 'lc_monetary', 'xmloption', 'array_nulls',
   'row_security']) name)";
 
-/// No wait for a lock is long, and the commit is durable.
+/// No wait for a lock is long, the commit is durable, and readers of the log can tell it apart.
 constexpr const char* kRepairSettings = R"(
 SET LOCAL lock_timeout = '5s';
+SELECT pg_logical_emit_message(true, 'strait_repair', '');
 SELECT set_config('synchronous_commit', 'on', true)
 WHERE current_setting('synchronous_commit') <> 'remote_apply')";
 
