@@ -147,9 +147,11 @@ class ColumnMatcher {
       if (plan.formats.size() > key_size || chosen.is_identity()) continue;
       const LogicalType own = (paired.*column).type.logical;
       const bool database_matches_spellings =
-          !side.traits.loosely_typed && (own == LogicalType::integer || own == LogicalType::decimal ||
-                                         paired.source.type.logical == paired.target.type.logical);
-      if (paired.tolerance != Tolerance() || !database_matches_spellings) plan.search = Search::scan;
+          !side.traits.loosely_typed &&
+          (own == LogicalType::integer || own == LogicalType::decimal ||
+           paired.source.type.logical == paired.target.type.logical);
+      if (paired.tolerance != Tolerance() || !database_matches_spellings)
+        plan.search = Search::scan;
     }
     return plan;
   }

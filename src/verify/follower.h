@@ -52,7 +52,7 @@ class Follower {
   Duration max_stall_;
   std::vector<FedTable> fed_tables_;
   std::set<std::pair<TableId, TableName>> piped_tables_;  ///< With their names on the target.
-  std::mutex mutex_;  ///< Guards what changes in `followed_`.
+  std::mutex mutex_;                                      ///< Guards what changes in `followed_`.
   std::vector<Followed> followed_;
 };
 

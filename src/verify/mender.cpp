@@ -128,9 +128,10 @@ bool Mender::spare_keys_beyond_predicates(Batch& batch) {
   const bool on_target = !pair_.target.selection.predicate.empty();
   const bool on_source = !pair_.source.selection.predicate.empty() &&
                          (on_target || comparison_.follower.is_in_a_pipeline(pair_));
-  return (!on_source || spare(batch.reading.source, fetch_source(unfiltered(pair_.source), batch))) &&
-         (!on_target || spare(batch.reading.target,
-                              comparison_.sides.target->fetch(unfiltered(pair_.target), batch.keys)));
+  return (!on_source ||
+          spare(batch.reading.source, fetch_source(unfiltered(pair_.source), batch))) &&
+         (!on_target || spare(batch.reading.target, comparison_.sides.target->fetch(
+                                                        unfiltered(pair_.target), batch.keys)));
 }
 
 std::optional<std::string> Mender::write(Batch& batch) {

@@ -119,8 +119,9 @@ class TableMatcher {
       }
       pairs_.push_back({.source_table = table,
                         .target_table = state.target,
-                        .error = "the table that the pipeline replicates was dropped on the source; "
-                                 "run `strait replicate` again"});
+                        .error =
+                            "the table that the pipeline replicates was dropped on the source; "
+                            "run `strait replicate` again"});
     }
   }
 

@@ -70,7 +70,8 @@ TablePlanRecord parse_plan(const json& plan) {
 
 }  // namespace
 
-ResultsWriter::ResultsWriter(const CompareContext& context, const std::string& path, UnixMicros started) {
+ResultsWriter::ResultsWriter(const CompareContext& context, const std::string& path,
+                             UnixMicros started) {
   context.files.remove(path);
   file_ = context.files.open(path, OpenMode::write);
   append(json{{"format", kFormat},

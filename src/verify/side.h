@@ -27,7 +27,7 @@ struct FoundRow {
 /// What one side has under one key: as a rule, one row or none.
 struct KeyRows {
   absl::InlinedVector<FoundRow, 1> rows;  ///< By hash, each hash once.
-  uint64_t versions = 0;                  ///< Changes when one of them is written; 0 if none can tell.
+  uint64_t versions = 0;  ///< Changes when one of them is written; 0 if none can tell.
 
   [[nodiscard]] uint64_t count() const;
 

@@ -94,7 +94,8 @@ void Spill::match(Spill& source, Spill& target, size_t partition, const BucketSe
       return;
     }
     held_bytes += record.size() + kMatchBytesPerRow;
-    if (held_bytes > kMostHeldBytes && surplus.size() > kFewRecords) throw too_many_rows_under_a_key();
+    if (held_bytes > kMostHeldBytes && surplus.size() > kFewRecords)
+      throw too_many_rows_under_a_key();
     char* const copy = arena.allocate<char>(record.size()).data();
     std::ranges::copy(record, copy);
     surplus.emplace(std::string_view(copy, record.size()), weight);

@@ -101,7 +101,9 @@ def trading(source, target, folder):
 def subscription(source, target, tables, publication="shop"):
     source.execute(f"CREATE PUBLICATION {publication} FOR {tables}")
     name = f"{publication}_{target.name}"
-    target.execute(f"CREATE SUBSCRIPTION {name} CONNECTION %s PUBLICATION {publication}", source.url)
+    target.execute(
+        f"CREATE SUBSCRIPTION {name} CONNECTION %s PUBLICATION {publication}", source.url
+    )
     try:
         ready = "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"
         wait_until(lambda: target.value(ready), "the subscription's first copy")
@@ -220,6 +222,13 @@ def test_an_idle_or_disabled_subscription_costs_no_wait(source, subscriber, run)
         wait_until(lambda: not differences(source, subscriber), "the backlog")
 
 
+@pytest.fixture
+def row_filters(source):
+    if int(source.value("SHOW server_version_num")) < 150000:
+        pytest.skip("publications have row filters from PostgreSQL 15")
+
+
+@pytest.mark.usefixtures("row_filters")
 def test_a_publication_s_row_filters_and_column_lists_are_followed(source, subscriber, run):
     for database in source, subscriber:
         database.execute("""
@@ -327,6 +336,7 @@ def test_without_the_replica_role_triggers_and_cascades_are_refused(source, new_
     assert_equal(source, target)
 
 
+@pytest.mark.usefixtures("row_filters")
 def test_two_subscriptions_that_each_carry_part_of_a_table_are_both_followed(
     source, subscriber, run
 ):

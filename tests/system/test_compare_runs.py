@@ -145,7 +145,9 @@ def test_an_interrupted_delta_does_not_pass_for_part_of_a_full_run(new_sides):
     def has_finished_a_table():
         return any(b'"done"' in path.read_bytes() for path in sides.results.glob("*.recheck"))
 
-    strait = sides.start("compare", "--delta-column=version", "--jobs=2", "--max-rows-per-second=50")
+    strait = sides.start(
+        "compare", "--delta-column=version", "--jobs=2", "--max-rows-per-second=50"
+    )
     strait.wait_until(has_finished_a_table, "the delta of one table")
     strait.kill()
     sides.target.execute("UPDATE t SET v = 1 WHERE id = 1")

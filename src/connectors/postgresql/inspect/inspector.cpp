@@ -93,7 +93,8 @@ class PostgresInspector final : public Inspector {
     }
     subscriptions_before_snapshot_ = read_subscriptions(connection_);
     // Repair keeps the target locked meanwhile, so it must not queue behind DDL for long.
-    connection_.query("take a snapshot", kBeginReading + std::string("; SET LOCAL lock_timeout = '10s'"));
+    connection_.query("take a snapshot",
+                      kBeginReading + std::string("; SET LOCAL lock_timeout = '10s'"));
     ReadPoint point = current_read_point(connection_);
     reads();
     connection_.query("end a snapshot", "COMMIT");
