@@ -161,11 +161,13 @@ class ColumnMatcher {
       // The source does not know a key by its altered value.
       if (plan.formats.size() <= key_size && chosen.guard) plan.search = Search::scan;
       if (plan.formats.size() > key_size || chosen.is_identity()) continue;
-      if (paired.tolerance != Tolerance()) {
+      const LogicalType own = (paired.*column).type.logical;
+      const bool database_matches_spellings =
+          !side.traits.loosely_typed &&
+          (own == LogicalType::integer || own == LogicalType::decimal ||
+           paired.source.type.logical == paired.target.type.logical);
+      if (paired.tolerance != Tolerance() || !database_matches_spellings)
         plan.search = Search::scan;
-      } else if (side.traits.loosely_typed || paired.source.type != paired.target.type) {
-        plan.search = std::max(plan.search, Search::index_then_scan);
-      }
     }
     return plan;
   }
