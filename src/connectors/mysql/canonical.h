@@ -3,31 +3,63 @@
 #include <string>
 #include <string_view>
 
-#include "connectors/mysql/columns.h"
+#include "connectors/mysql/catalog.h"
+#include "connectors/mysql/server_charsets.h"
 
 namespace strait::mysql {
 
-/// Reads one column's values exactly, in their canonical encoding.
-class ColumnReader {
+/// Reads some columns of a table exactly, in their canonical encoding.
+class RowReader {
  public:
-  explicit ColumnReader(const DeclaredColumn& column);
+  RowReader(TableName table, ServerCharsets& charsets)
+      : table_(std::move(table)), charsets_(&charsets) {}
 
-  /// What to select. It is not always the column itself: a FLOAT prints with too few digits.
-  [[nodiscard]] const std::string& expression() const { return expression_; }
+  void add(const DeclaredColumn& column);
 
-  /// Returns a view of `selected` or of `scratch`. Throws MalformedBytes.
-  [[nodiscard]] std::string_view convert(std::string_view selected, std::string& scratch) const;
+  /// Reads this expression, which gives a value of the column's type.
+  void add(const DeclaredColumn& column, const std::string& expression);
+
+  /// What to select. It is not always the columns themselves: a FLOAT prints with too few digits.
+  [[nodiscard]] const std::string& select_list() const { return select_list_; }
+
+  /// The result holds views of `selected` and of this, until the next call. Throws Error for bytes
+  /// that are no text in their column's character set.
+  [[nodiscard]] Row convert(Row selected);
 
  private:
-  std::string expression_;
-  LogicalType logical_;
+  struct Field {
+    std::string name;
+    LogicalType logical;
+    Charset* charset = nullptr;
+    std::string scratch;
+  };
+
+  static std::string_view convert(Field& field, std::string_view selected);
+
+  TableName table_;
+  ServerCharsets* charsets_;
+  std::string select_list_;
+  std::vector<Field> fields_;
+  std::vector<Value> row_;
 };
 
-/// Appends the literal that stores a canonical value in `column` exactly, and finds it there by
-/// index. Throws MalformedBytes for bytes that are no value of the column's logical type.
-void append_literal(std::string& sql, const DeclaredColumn& column, std::string_view value);
+/// Whether `value` is spelled as a value of the type, and the server would read it as that value.
+[[nodiscard]] bool is_expressible(const DeclaredType& type, std::string_view value);
+
+/// Appends the literal that stores a canonical value in a column exactly. Throws MalformedBytes
+/// unless it is_expressible.
+void append_literal(std::string& sql, const DeclaredType& type, Value value);
+
+/// As append_literal, but to compare the column with, by index and in its collation.
+void append_comparand(std::string& sql, const DeclaredColumn& column, Value value);
 
 /// Appends a condition that holds when the column has exactly this value, whatever its collation.
 void append_exact_match(std::string& sql, const DeclaredColumn& column, Value value);
+
+/// Two canonical values are equal in this column only when their bytes are.
+[[nodiscard]] bool has_exact_equality(const DeclaredColumn& column);
+
+void append_float(std::string& out, float number);
+void append_float(std::string& out, double number);
 
 }  // namespace strait::mysql

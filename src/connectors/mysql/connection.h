@@ -15,8 +15,6 @@
 #include "engine/database_url.h"
 #include "model/value.h"
 
-struct st_mysql;
-
 namespace strait::mysql {
 
 enum class Flavor { mysql, mariadb };
@@ -42,6 +40,7 @@ class ResultRow {
 /// What a statement did. An UPDATE counts the rows that it matched, changed or not.
 struct Outcome {
   uint64_t rows = 0;
+  uint64_t duplicates = 0;  ///< The rows of an INSERT of several that met an existing row.
   unsigned warnings = 0;
 };
 
@@ -54,9 +53,6 @@ class Connection {
  public:
   /// The views last for the call.
   using RowSink = std::function<void(std::span<const Value> fields)>;
-
-  /// Gives the next bytes of a LOAD DATA LOCAL, valid until the next call; empty after the last.
-  using Feeder = std::function<std::string_view()>;
 
   Connection(DatabaseUrl url, std::stop_token stop);
   ~Connection();
@@ -79,8 +75,8 @@ class Connection {
   /// The outcome of each statement of the last send(). Throws for the first that failed.
   std::vector<Outcome> collect(std::string_view action);
 
-  /// Runs a LOAD DATA LOCAL. Whatever file the server asks for, it gets only what `feeder` gives.
-  Outcome load(std::string_view action, std::string_view sql, const Feeder& feeder);
+  /// For a session that runs SQL of the user's. It can no longer send() several statements.
+  void allow_one_statement_only();
 
   /// Sends a command of the client protocol, such as a request for the binary log.
   void send_command(std::string_view action, uint8_t command, std::string_view payload);
@@ -91,7 +87,6 @@ class Connection {
   /// Whether read_packet would find bytes without waiting longer than `patience`.
   [[nodiscard]] bool has_input(Duration patience);
 
-  [[nodiscard]] st_mysql* raw() const;
   [[nodiscard]] const DatabaseUrl& url() const;
   [[nodiscard]] const std::stop_token& stop() const;
 
@@ -100,10 +95,16 @@ class Connection {
 
   [[nodiscard]] Flavor flavor() const;
 
+  /// `mysql` or `mariadb`.
+  [[nodiscard]] const char* dialect() const;
+
   /// As 80406 for 8.4.6.
   [[nodiscard]] int server_version() const;
 
   [[nodiscard]] size_t max_packet_size() const;
+
+  /// The server takes names of tables and databases in any letter case.
+  [[nodiscard]] bool folds_names() const;
 
   /// Equal only for the very same database on the very same server, whatever the address.
   [[nodiscard]] std::string database_identity();

@@ -15,6 +15,8 @@ class ServerError : public Error {
   /// The server's or the client library's error number.
   [[nodiscard]] unsigned code() const { return code_; }
 
+  [[nodiscard]] bool lacks_privilege() const;
+
  private:
   unsigned code_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,9 @@ namespace strait::mysql {
 
 /// Without a schema, the table is in the connection's database.
 [[nodiscard]] std::string quote_table(const TableName& table);
+
+/// In parentheses.
+[[nodiscard]] std::string column_list(std::span<const std::string> names);
 
 /// A string literal under a Connection's settings.
 [[nodiscard]] std::string quote_text(std::string_view text);

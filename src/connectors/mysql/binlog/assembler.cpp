@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include "connectors/mysql/binlog/rows.h"
-#include "connectors/mysql/binlog/sql_lexer.h"
 #include "connectors/mysql/binlog/table_map.h"
+#include "connectors/mysql/sql_lexer.h"
 
 namespace strait::mysql {
 namespace {

@@ -1,0 +1,219 @@
+#include "connectors/mysql/canonical.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "connectors/mysql/binlog/event.h"
+#include "connectors/mysql/binlog/wire.h"
+#include "connectors/mysql/sql.h"
+
+namespace strait::mysql {
+namespace {
+
+using enum LogicalType;
+
+template <typename Number>
+std::optional<Number> parse(std::string_view digits) {
+  Number number{};
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  return error == std::errc() && end == digits.end() ? std::optional(number) : std::nullopt;
+}
+
+/// The server reads every float as a double.
+std::optional<double> parse_float(LogicalType type, std::string_view digits) {
+  std::optional<double> number = parse<double>(digits);
+  if (type == float32) number = parse<float>(digits);
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+template <typename Number, typename... Format>
+void append_number(std::string& out, Number number, Format... format) {
+  std::array<char, 32> buffer{};
+  out.append(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number, format...).ptr);
+}
+
+std::string_view without_trailing_zeros(std::string_view time) {
+  if (time.find('.') == time.npos) return time;
+  time = time.substr(0, time.find_last_not_of('0') + 1);
+  return time.ends_with('.') ? time.substr(0, time.size() - 1) : time;
+}
+
+bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+
+bool is_plain_number(std::string_view value) {
+  if (value.starts_with('-')) value.remove_prefix(1);
+  const auto points = std::ranges::count(value, '.');
+  return !value.empty() && is_digit(value[0]) && points <= 1 &&
+         std::ranges::count_if(value, is_digit) + points == std::ssize(value);
+}
+
+std::string significant_digits(std::string_view number) {
+  std::string digits;
+  std::ranges::copy_if(number.substr(0, number.find_first_of("eE")), std::back_inserter(digits),
+                       is_digit);
+  digits.erase(0, digits.find_first_not_of('0'));
+  return digits.erase(digits.find_last_not_of('0') + 1);
+}
+
+/// MySQL keeps a number in JSON as a 64-bit integer or a double.
+bool keeps_json_numbers(std::string_view document) {
+  for (size_t at = 0; at < document.size(); ++at) {
+    if (document[at] == '"') {
+      for (++at; at < document.size() && document[at] != '"'; ++at) at += document[at] == '\\' ? 1 : 0;
+    } else if (document[at] == '-' || is_digit(document[at])) {
+      const auto number = document.substr(at, document.find_first_not_of("0123456789+-.eE", at) - at);
+      at += number.size() - 1;
+      if (parse<int64_t>(number) || parse<uint64_t>(number)) continue;
+      std::string kept;
+      if (const auto real = parse<double>(number)) {
+        append_number(kept, *real, std::chars_format::scientific);
+      }
+      if (significant_digits(kept) != significant_digits(number)) return false;
+    }
+  }
+  return true;
+}
+
+bool is_binary_json(const DeclaredType& type) { return type.name == "json" && !type.is_text(); }
+
+}  // namespace
+
+void append_float(std::string& out, float number) { append_number(out, number); }
+void append_float(std::string& out, double number) { append_number(out, number); }
+
+void RowReader::add(const DeclaredColumn& column) { add(column, quote_identifier(column.name)); }
+
+void RowReader::add(const DeclaredColumn& column, const std::string& expression) {
+  const DeclaredType& type = column.type;
+  Field& field = fields_.emplace_back(column.name, type.described.logical);
+  row_.emplace_back();
+  if (!select_list_.empty()) select_list_ += ", ";
+  if (type.name == "bit" || type.name == "year") {
+    select_list_ += fmt::format("CAST({} AS UNSIGNED)", expression);
+  } else if (type.is_unsigned && (field.logical == integer || field.logical == decimal)) {
+    select_list_ += expression + " + 0";  // Drops the zeros of ZEROFILL.
+  } else if (field.logical == float32 || field.logical == float64) {
+    select_list_ += expression + " * 1e0";
+  } else if (type.is_text() && !type.is_utf8()) {
+    // The server would turn bytes that are no character into question marks.
+    field.charset = &charsets_->named(type.charset);
+    select_list_ += fmt::format("CAST({} AS BINARY)", expression);
+  } else {
+    select_list_ += expression;
+  }
+}
+
+std::string_view RowReader::convert(Field& field, std::string_view selected) {
+  switch (field.logical) {
+    case float32:
+    case float64: {
+      const double number = parse<double>(selected).value_or(NAN);
+      field.scratch.clear();
+      field.logical == float32 ? append_float(field.scratch, static_cast<float>(number))
+                               : append_float(field.scratch, number);
+      return field.scratch;
+    }
+    case timestamp:
+    case instant:
+    case duration: return without_trailing_zeros(selected);
+    default: return field.charset != nullptr ? field.charset->to_utf8(selected, field.scratch) : selected;
+  }
+}
+
+Row RowReader::convert(Row selected) {
+  for (size_t i = 0; i < fields_.size(); ++i) try {
+    row_[i] = selected[i].has_bytes() ? Value(convert(fields_[i], selected[i].bytes())) : selected[i];
+  } catch (const Unfollowable& error) {
+    throw Error(fmt::format("cannot read column {} of {}", fields_[i].name, table_.display()),
+                fmt::format("a value {}", error.what()),
+                "mend the value, or give the column its true character set or a binary type");
+  }
+  return row_;
+}
+
+bool is_expressible(const DeclaredType& type, std::string_view value) {
+  switch (const LogicalType logical = type.described.logical) {
+    case integer:
+    case decimal: return is_plain_number(value);
+    case float32:
+    case float64: return parse_float(logical, value).has_value();
+    case date:
+    case timestamp:
+    case instant: return value.size() >= 10 && value[4] == '-' && is_digit(value.back());
+    case json: return !is_binary_json(type) || keeps_json_numbers(value);
+    default: return true;
+  }
+}
+
+void append_literal(std::string& sql, const DeclaredType& type, Value value) {
+  if (value.is_null()) {
+    sql += "NULL";
+    return;
+  }
+  const std::string_view bytes = value.bytes();
+  if (!is_expressible(type, bytes)) {
+    throw MalformedBytes(is_binary_json(type) ? "it has a number that MySQL's JSON would round"
+                                              : "it is not of the column's type");
+  }
+  switch (const LogicalType logical = type.described.logical) {
+    case integer:
+    case decimal: sql += bytes; return;
+    case float32:
+    case float64:
+      return append_number(sql, parse_float(logical, bytes).value_or(0), std::chars_format::scientific);
+    case binary: return append_binary_literal(sql, bytes);
+    default: return append_text_literal(sql, bytes);
+  }
+}
+
+void append_comparand(std::string& sql, const DeclaredColumn& column, Value value) {
+  const DeclaredType& type = column.type;
+  if (value.is_null() || !type.is_text() || type.charset == "utf8mb4") {
+    return append_literal(sql, type, value);
+  }
+  // A bare literal with a character that the column lacks would be an error.
+  sql += "CONVERT(";
+  append_literal(sql, type, value);
+  sql += fmt::format(" USING {}) COLLATE {}", quote_identifier(type.charset),
+                     quote_identifier(column.collation));
+}
+
+void append_exact_match(std::string& sql, const DeclaredColumn& column, Value value) {
+  const DeclaredType& type = column.type;
+  const std::string name = quote_identifier(column.name);
+  if (value.is_null()) {
+    sql += name + " <=> NULL";  // IS NULL would also find a zero date.
+  } else if (is_binary_json(type)) {
+    sql += fmt::format("CAST({} AS BINARY) IN (CAST({1} AS BINARY), CAST(CAST({1} AS JSON) AS BINARY))",
+                       name, quote_text(value.bytes()));
+  } else {
+    sql += type.is_geometry() ? fmt::format("CAST({} AS BINARY) = ", name) : name + " = ";
+    append_comparand(sql, column, value);
+    if (type.is_text() && !has_exact_equality(column)) {
+      sql += fmt::format(" AND CAST(CONVERT({} USING utf8mb4) AS BINARY) = CAST({} AS BINARY)", name,
+                         quote_text(value.bytes()));
+    } else if (type.name == "float" || type.name == "double") {
+      if (value.bytes() == "0") sql += fmt::format(" AND atan2({}, -1) > 0", name);
+      if (value.bytes() == "-0") sql += fmt::format(" AND atan2({}, -1) < 0", name);
+    }
+  }
+}
+
+bool has_exact_equality(const DeclaredColumn& column) {
+  const std::string& collation = column.collation;
+  switch (column.type.described.logical) {
+    case padded_text: return collation.ends_with("_bin");
+    case text: return collation.ends_with("_nopad_bin") || collation.ends_with("_0900_bin");
+    case decimal:  // 1.0 and 1.00 may come from another engine.
+    case float32:
+    case float64:
+    case json:
+    case other: return false;
+    default: return true;
+  }
+}
+
+}  // namespace strait::mysql

@@ -1,0 +1,98 @@
+#include "connectors/mysql/server_error.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace strait::mysql {
+namespace {
+
+struct Advice {
+  std::vector<unsigned> codes;
+  Retry retry;
+  std::string_view remedy;
+  bool quotes_values = false;
+};
+
+constexpr Retry kPassing = Retry::automatic;
+constexpr Retry kLasting = Retry::after_operator_action;
+constexpr std::string_view kGrant = "grant the privilege; `strait check` prints the statement";
+constexpr unsigned kTlsFailure = 2026;
+constexpr unsigned kConnectionLost = 2013;
+
+const Advice& advice_for(unsigned code, const std::string& message) {
+  static const std::vector<Advice> known{
+      {{2002, 2003, 2005, 2006, 2012, 2013, 2055, 1042, 1043, 1047, 1152, 1158, 1159, 1160, 1161},
+       kPassing,
+       "check the URL's host and port, and that the server is running"},
+      {{1053, 1317, 1927, 3169, 4031},
+       kPassing,
+       "check that the server is running, and who ends Strait's sessions"},
+      {{1205, 1213, 1020}, kPassing, "look for other sessions that lock the same tables"},
+      {{1412}, kPassing, "avoid ALTER and TRUNCATE on a table while it is being read"},
+      {{1040, 1203, 1226}, kPassing, "raise max_connections on the server, or lower --jobs"},
+      {{1045, 1698, 1130, 2059, 2061},
+       kLasting,
+       "check the user in the URL, and give its password there or in MYSQL_PWD"},
+      {{kTlsFailure, 3159}, kLasting, "check ssl-mode and ssl-ca in the URL, and the certificates"},
+      {{1049}, kLasting, "check the database name in the URL, or create the database"},
+      {{1044, 1142, 1143, 1227}, kLasting, kGrant},
+      {{1290, 1836}, kLasting, "connect to a primary that accepts writes"},
+      {{1153, 1301, 2020}, kLasting, "raise max_allowed_packet on the server"},
+      {{1021, 1037, 1041, 1114, 1197},
+       kLasting,
+       "free disk space or memory on the server, then run the same command again"},
+      {{1264, 1265, 1292, 1300, 1366, 1367, 1406, 1411, 1416, 3140, 3854, 3988},
+       kLasting,
+       "change the column's type or character set so that it holds the value, then run the same "
+       "command again",
+       true},
+      {{1048, 1062, 1364, 1586, 3819, 4025},
+       kLasting,
+       "mend the row or drop the constraint on the target and run the same command again, or copy "
+       "the table afresh with --reload",
+       true},
+      {{1064}, kLasting, "check the SQL that you gave, if any; otherwise report this", true},
+  };
+  static const Advice otherwise{
+      {}, kLasting, "mend the cause, which the server's log may explain, and run the same command"};
+  // The library has one number for a refused certificate and for a connection that ends under TLS.
+  if (code == kTlsFailure && std::ranges::any_of(
+                                 std::vector{"eof", "reset by peer", "Broken pipe", "Success"},
+                                 [&](const char* sign) { return message.find(sign) != message.npos; })) {
+    code = kConnectionLost;
+  }
+  const auto found = std::ranges::find_if(
+      known, [&](const Advice& advice) { return std::ranges::count(advice.codes, code) > 0; });
+  return found == known.end() ? otherwise : *found;
+}
+
+/// As in `Duplicate entry 'abc' for key 'PRIMARY'`. The value itself may hold any of these words.
+std::string without_value(std::string message) {
+  const size_t first = message.find('\'');
+  if (first == message.npos || message.find("olumn '") < first || message.starts_with("Field '") ||
+      message.starts_with("Check constraint '")) {
+    return message;
+  }
+  size_t last = message.rfind("' for ");
+  if (last == message.npos || last <= first) last = message.size();
+  return message.replace(first + 1, last - first - 1, "...");
+}
+
+std::string cause_of(unsigned code, const std::string& message) {
+  return fmt::format("{} (error {})",
+                     advice_for(code, message).quotes_values ? without_value(message) : message,
+                     code);
+}
+
+}  // namespace
+
+ServerError::ServerError(std::string failure, unsigned code, const std::string& message)
+    : Error(std::move(failure), cause_of(code, message),
+            std::string(advice_for(code, message).remedy), advice_for(code, message).retry),
+      code_(code) {}
+
+bool ServerError::lacks_privilege() const { return remedy() == kGrant; }
+
+}  // namespace strait::mysql
