@@ -166,6 +166,12 @@ bool GtidSet::add_range(const std::string& origin, Range range) {
   return true;
 }
 
+bool GtidSet::contains(const Gtid& gtid) const {
+  GtidSet one;
+  one.add(gtid);
+  return contains(one);
+}
+
 bool GtidSet::contains(const GtidSet& other) const {
   if (count_ < other.count_) return false;
   for (const auto& [number, theirs] : other.domains_) {

@@ -34,6 +34,7 @@ class GtidSet {
   /// False, changing nothing, when the set has it already or has a later one of its domain.
   bool add(const Gtid& gtid);
 
+  [[nodiscard]] bool contains(const Gtid& gtid) const;
   [[nodiscard]] bool contains(const GtidSet& other) const;
 
   /// Grows with every add(). MariaDB's numbers may skip, and those skipped count too.

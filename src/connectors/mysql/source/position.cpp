@@ -13,8 +13,8 @@ constexpr size_t kFileDigits = 10;
 constexpr size_t kOffsetDigits = 13;
 constexpr size_t kStepDigits = 20;
 
-/// What the trail allows a resume position, less the ordinal and the step.
-constexpr size_t kLongestSet = 65'000;
+/// Two of these fit in what the trail allows a resume position.
+constexpr size_t kLongestSet = 32'000;
 
 void append_padded(std::string& out, uint64_t number, size_t width) {
   out.append(width, '0');
@@ -105,7 +105,7 @@ void LogPoint::append_position(Position& out) const {
   const size_t start = out.size();
   gtids.append_text(out);
   if (out.size() - start > kLongestSet) {
-    throw Error("cannot record the source's position", "its GTIDs take over 64 KB to write",
+    throw Error("cannot record the source's position", "its GTIDs take over 32 KB to write",
                 "close the gaps in gtid_executed with empty transactions, then run the same "
                 "command with --reload '*'");
   }
@@ -125,6 +125,27 @@ bool LogPoint::has_reached(const LogPoint& other) const {
 uint64_t LogPoint::sequence_number() const {
   if (addressing != Addressing::file) return gtids.count() + 1;
   return file_number(file) << 32 | std::min<uint64_t>(offset, UINT32_MAX);
+}
+
+ResumePoint ResumePoint::parse(std::string_view position) {
+  const size_t bar = position.find('|');
+  ResumePoint resume{LogPoint::parse(position.substr(0, bar))};
+  if (bar != position.npos) resume.oldest_prepared = LogPoint::parse(position.substr(bar + 1));
+  return resume;
+}
+
+void ResumePoint::append(Position& out, const LogPoint& point, const LogPoint* oldest_prepared) {
+  point.append_position(out);
+  if (oldest_prepared == nullptr) return;
+  out += '|';
+  oldest_prepared->append_position(out);
+}
+
+LogPoint ResumePoint::reading_start() const {
+  LogPoint start = oldest_prepared.value_or(point);
+  // The request has 32 bits for the offset.
+  if (start.offset > UINT32_MAX) start.offset = kFirstEventOffset;
+  return start;
 }
 
 Addressing best_addressing(Connection& connection) {

@@ -9,6 +9,9 @@
 // transactions, such as heartbeats, are not in the log: they take steps between two ordinals,
 // written `ordinal+step`. A transaction of the log commits at `ordinal>name`, behind every step.
 // The first letter names the format.
+//
+// While XA transactions are prepared, a resume position ends with `|` and the position before the
+// oldest of them, from where a new stream reads their rows again.
 
 #pragma once
 
@@ -46,6 +49,27 @@ struct LogPoint {
   /// For the CSN of the next transaction.
   [[nodiscard]] uint64_t sequence_number() const;
 };
+
+struct ResumePoint {
+  LogPoint point;
+  std::optional<LogPoint> oldest_prepared;
+
+  /// Throws Error for text that is no position.
+  [[nodiscard]] static ResumePoint parse(std::string_view position);
+  static void append(Position& out, const LogPoint& point, const LogPoint* oldest_prepared);
+
+  /// Where to ask the server to start.
+  [[nodiscard]] LogPoint reading_start() const;
+};
+
+/// A place in a file, which a file of the same name in another history does not share.
+struct FilePlace {
+  std::string file;
+  uint64_t offset = 0;
+  uint32_t started = 0;  ///< The time of its format description.
+};
+
+inline constexpr uint64_t kFirstEventOffset = 4;
 
 /// 12 for `binlog.000012`; 0 for a name that has no number.
 [[nodiscard]] uint64_t file_number(std::string_view file);

@@ -16,10 +16,10 @@ struct LogCoordinates {
       gtids;  ///< All that commits before it, as the server writes that; empty without GTIDs.
 };
 
-/// Opens `readers` sessions that all see the database as of one place in the log, which
+/// Opens up to `readers` sessions that all see the database as of one place in the log, which
 /// `to_position` names. The snapshot lends a session to each scanner, and takes it back afterwards.
 [[nodiscard]] std::unique_ptr<Snapshot> take_snapshot(
-    const DatabaseUrl& url, std::span<const TableName> tables, size_t readers,
+    const DatabaseUrl& url, size_t readers,
     const std::function<Position(const LogCoordinates&)>& to_position, const std::stop_token& stop);
 
 }  // namespace strait::mysql

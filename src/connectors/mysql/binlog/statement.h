@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/schema.h"
+
+namespace strait::mysql {
+
+/// What a statement that the log has only as text does to one table.
+struct TableEffect {
+  enum class Kind {
+    empties,
+    alters,    ///< Leaves its rows, but for what the columns listed here make of them.
+    diverges,  ///< Changes its rows in a way that the log does not show, or may.
+  };
+
+  Kind kind = Kind::alters;
+  TableName table;  ///< Without a name, every table of the database.
+  std::string how;  ///< For `diverges`; completes "on the source ...".
+
+  /// Each time that one is added, dropped, renamed or changed; in lower case.
+  std::vector<std::string> columns;
+  std::vector<std::string> defaults;  ///< Columns whose default alone changes.
+  std::vector<std::string> dropped_constraints;
+  bool adds_cascades = false;
+};
+
+struct StatementEffects {
+  std::vector<TableEffect> tables;
+
+  /// It writes rows. `tables` then has every name in it that could be a table's, and says nothing
+  /// of what views, triggers and functions do.
+  bool writes_rows = false;
+};
+
+/// Reads a statement in UTF-8, run with `database` as the default. Takes any text, in linear time.
+[[nodiscard]] StatementEffects read_statement(std::string_view text, uint64_t sql_mode,
+                                              const std::string& database);
+
+}  // namespace strait::mysql

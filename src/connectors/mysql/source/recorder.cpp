@@ -1,0 +1,153 @@
+#include "connectors/mysql/source/recorder.h"
+
+#include <absl/strings/ascii.h>
+
+#include "connectors/mysql/source/definition.h"
+
+namespace strait::mysql {
+
+std::string SourceLookups::fold(std::string_view name) const {
+  return folds_names ? absl::AsciiStrToLower(std::string(name)) : std::string(name);
+}
+
+Recorder::Recorder(SourceLookups lookups, FactBook& facts)
+    : lookups_(std::move(lookups)), facts_(facts), charsets_(*lookups_.charsets) {
+  for (const std::string& name : facts.tables()) {
+    tables_[lookups_.fold(name)].name = {lookups_.database, name};
+    altered_.insert(name);  // For all that is known, while capture was not running.
+  }
+}
+
+void Recorder::begin(const TransactionHeader& header) {
+  header_ = header;
+  ++transactions_;
+  mapped_.clear();
+}
+
+ChunkBuilder& Recorder::out() {
+  if (!std::exchange(has_begun_, true)) builder_.begin(header_);
+  return builder_;
+}
+
+void Recorder::commit(std::string_view resume) {
+  builder_.commit(resume);
+  has_begun_ = false;
+}
+
+void Recorder::progress(std::string_view resume) { builder_.progress(resume); }
+void Recorder::heartbeat(const Heartbeat& heartbeat) { out().heartbeat(heartbeat); }
+
+Chunk Recorder::take() {
+  if (!shared_schemas_) shared_schemas_ = std::make_shared<SchemaSet>(schemas_);
+  Chunk chunk = builder_.take();
+  chunk.schemas = shared_schemas_;
+  return chunk;
+}
+
+SchemaSlot Recorder::slot_for(Table& table, const SchemaRef& schema) {
+  if (table.schema == schema) return table.slot;
+  if (!table.schema || *table.schema != *schema) {
+    table.slot = static_cast<SchemaSlot>(schemas_.size());
+    schemas_.push_back(schema);
+    shared_schemas_.reset();
+  }
+  table.schema = schema;
+  return table.slot;
+}
+
+/// For a record that only names its table.
+SchemaSlot Recorder::any_slot(Table& table) {
+  if (table.schema) return table.slot;
+  const TableFacts& facts = facts_.at(table.name.name, header_.position);
+  return slot_for(table, std::make_shared<TableSchema>(schema_of(table.name, facts.columns, facts.key)));
+}
+
+void Recorder::diverge(Table& table, std::string_view how) {
+  if (std::exchange(table.diverged_in, transactions_) != transactions_) out().diverge(any_slot(table), how);
+}
+
+void Recorder::diverge_all(std::string_view how) {
+  for (auto& [name, table] : tables_) diverge(table, how);
+}
+
+void Recorder::settle(const std::string& name, std::optional<TableFacts> facts, const Position& durable) {
+  Table& table = tables_.at(lookups_.fold(name));
+  if (!facts) return diverge(table, "it is no longer on the source, or this user may not read it");
+  const auto schema = std::make_shared<TableSchema>(schema_of(table.name, facts->columns, facts->key));
+  facts->from = header_.position;
+  if (facts_.settle(name, std::move(*facts), durable)) table.description.clear();
+  out().reshape(slot_for(table, schema));
+}
+
+void Recorder::add(const Event& event) {
+  if (event.type == EventType::table_map) return add_table_map(event);
+  if (is_rows_event(event.type)) return add_rows(event);
+  add_statement(event);
+}
+
+void Recorder::add_table_map(const Event& event) {
+  const MappedName map = parse_mapped_name(event.body);
+  const auto found = lookups_.folds_names ? tables_.find(lookups_.fold(map.table)) : tables_.find(map.table);
+  Table* table = mapped_[map.number] = found == tables_.end() ? nullptr : &found->second;
+  if (table == nullptr) return;
+  if (table->description == map.description && !table->description.empty()) return;
+  table->logged.reset();
+  try {
+    table->logged.emplace(table->name, parse_table_map(map.description, lookups_.flavor),
+                          LoggedTable::Sources{lookups_.flavor, charsets_,
+                                               facts_.at(table->name.name, header_.position), header_.position,
+                                               [&] { return lookups_.read_columns(table->name); }});
+  } catch (const Unfollowable& error) {
+    table->obstacle = error.what();
+  }
+  table->description = map.description;
+}
+
+void Recorder::add_rows(const Event& event) {
+  Table* table = mapped_[parse_rows_header(event).table];
+  if (table == nullptr) return;
+  if (!table->logged) return diverge(*table, table->obstacle);
+  try {
+    table->logged->decode(parse_rows(event, scratch_), slot_for(*table, table->logged->schema()), out());
+  } catch (const Unfollowable& error) {
+    diverge(*table, error.what());
+  }
+}
+
+void Recorder::add_statement(const Event& event) {
+  const Query query = parse_query(event, scratch_);
+  std::string converted;
+  const std::string_view text =
+      query.collation == 0 || is_ascii(query.text)
+          ? query.text
+          : charsets_.of(query.collation).to_utf8(query.text, converted, Charset::Unknown::replace);
+  const StatementEffects effects = read_statement(text, query.sql_mode, std::string(query.database));
+  const bool may_be_temporary = (event.flags & Event::kUsesTemporaryTable) != 0;
+  for (const TableEffect& effect : effects.tables) {
+    if (lookups_.fold(effect.table.schema) != lookups_.fold(lookups_.database)) continue;
+    if (const auto found = tables_.find(lookups_.fold(effect.table.name)); found != tables_.end()) {
+      add_effect(found->second, effect, may_be_temporary);
+    } else if (effect.table.name.empty() && (!effects.writes_rows || lookups_.has_indirect_writes())) {
+      diverge_all("on the source " + effect.how);
+    }
+  }
+}
+
+void Recorder::add_effect(Table& table, const TableEffect& effect, bool may_be_temporary) {
+  std::optional<std::string> how;
+  if (effect.kind == TableEffect::Kind::diverges) {
+    how = effect.how;
+  } else if (effect.kind == TableEffect::Kind::alters) {
+    how = facts_.note_alter(table.name.name, effect, Position(header_.position));
+  } else if (may_be_temporary) {
+    how = "it was truncated, or a temporary table of its name was";
+  } else {
+    const SchemaSlot slot = any_slot(table);
+    return out().truncate({&slot, 1});
+  }
+  table.description.clear();
+  altered_.insert(table.name.name);
+  if (how) diverge(table, "on the source " + *how);
+}
+
+}  // namespace strait::mysql

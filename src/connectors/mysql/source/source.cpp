@@ -1,0 +1,133 @@
+#include "connectors/mysql/source/source.h"
+
+#include <algorithm>
+
+#include "base/failpoint.h"
+#include "base/log.h"
+#include "connectors/mysql/source/check.h"
+#include "connectors/mysql/source/definition.h"
+#include "connectors/mysql/source/history.h"
+#include "connectors/mysql/source/stream.h"
+#include "connectors/mysql/source/table_facts.h"
+
+namespace strait::mysql {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Creates nothing on the server, and writes nothing to it.
+class MysqlSource final : public Source, Catalog {
+ public:
+  MysqlSource(const DatabaseUrl& url, SourceContext context, std::stop_token stop)
+      : context_(std::move(context)), connection_(url, std::move(stop)) {}
+
+  Catalog& catalog() override { return *this; }
+
+  std::vector<Finding> check(std::span<const TableId> tables) override {
+    std::vector<TableName> names;
+    for (const TableId id : tables) names.push_back(name_of(id));
+    return check_source(connection_, names);
+  }
+
+  void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) override {
+    if (to_load.size() == tables.size()) {
+      history().adopt();
+      wait_for_prepared_transactions();
+    }
+    FactBook book(*context_.ledger, connection_.flavor());
+    std::set<std::string> kept;
+    for (const std::string& name : book.tables()) {
+      if (std::ranges::count(tables, table_id({{}, name})) > 0) kept.insert(name);
+    }
+    if (kept.size() + to_load.size() < tables.size()) {
+      throw Error("cannot tell what the source's tables were like", "the home has lost its notes on them",
+                  "run the same command with --reload '*' to copy every table afresh");
+    }
+    ServerCharsets charsets(connection_.url(), connection_.stop());
+    std::map<std::string, TableFacts> fresh;
+    for (const TableId id : to_load) {
+      const TableName table = name_of(id);
+      auto facts = read_facts(connection_, charsets, table);
+      if (!facts) throw vanished();
+      fresh[table.name] = std::move(*facts);
+    }
+    book.replace(kept, std::move(fresh));
+    failpoint("setup.after_slot");
+  }
+
+  std::unique_ptr<Snapshot> snapshot(size_t scanners) override {
+    return take_snapshot(
+        connection_.url(), scanners,
+        [addressing = history().start().addressing](const LogCoordinates& coordinates) {
+          return LogPoint::at(addressing, coordinates).position();
+        },
+        connection_.stop());
+  }
+
+  std::unique_ptr<ChangeStream> stream(const Position& resume) override {
+    return open_stream(connection_.url(), context_, resume, connection_.stop());
+  }
+
+  LogRetention retention() override { return history().retention(); }
+
+  void remove() override {}
+
+ private:
+  std::string default_schema() override { return connection_.database(); }
+  std::string database_identity() override { return connection_.database_identity(); }
+
+  std::vector<TableEntry> list_tables() override {
+    std::vector<TableEntry> entries;
+    for (const DeclaredTable& table : read_tables(connection_)) {
+      if (table.kind == "VIEW" || table.kind == "SEQUENCE") continue;
+      entries.push_back({table_id(table.name), table.name, why_not_capturable(table)});
+      names_[entries.back().id] = table.name;
+    }
+    return entries;
+  }
+
+  TableDefinition describe(TableId table) override { return describe_table(connection_, name_of(table)); }
+
+  static Error vanished() {
+    return {"cannot read a table's definition", "the table was just dropped or renamed",
+            "run the same command again", Retry::automatic};
+  }
+
+  TableName name_of(TableId table) {
+    if (!names_.contains(table)) list_tables();
+    if (!names_.contains(table)) throw vanished();
+    return names_.at(table);
+  }
+
+  History history() { return {connection_, *context_.ledger}; }
+
+  /// Their rows precede the stream, so they must be in the snapshot.
+  void wait_for_prepared_transactions() try {
+    const auto list = [&] {
+      std::set<std::string> names;
+      for (const ResultRow& row : connection_.query("list XA transactions", "XA RECOVER")) names.insert(row.text(3));
+      return names;
+    };
+    std::set<std::string> open = list();
+    for (int round = 1; !open.empty(); ++round) {
+      if (round == 20) log::info("waiting for prepared XA transactions on the source to end; XA RECOVER lists them");
+      system_clock().sleep(100ms, connection_.stop());
+      std::erase_if(open, [now = list()](const std::string& name) { return !now.contains(name); });
+    }
+  } catch (const ServerError& error) {
+    // Without XA_RECOVER_ADMIN. Should one commit later, the stream says so.
+    if (error.is_transient()) throw;
+  }
+
+  SourceContext context_;
+  Connection connection_;
+  std::map<TableId, TableName> names_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_source(const DatabaseUrl& url, const SourceContext& context, std::stop_token stop) {
+  return std::make_unique<MysqlSource>(url, context, std::move(stop));
+}
+
+}  // namespace strait::mysql

@@ -1,0 +1,209 @@
+#include "connectors/mysql/source/table_facts.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "connectors/mysql/canonical.h"
+#include "connectors/mysql/source/definition.h"
+#include "connectors/mysql/sql.h"
+
+namespace strait::mysql {
+namespace {
+
+using Json = nlohmann::json;
+
+/// The number is the version of the entries' format.
+const std::string kPrefix = "mysql.table.1/";
+
+bool is_marked(const TableFacts::Marks& marks, const std::string& name, std::string_view position) {
+  const auto mark = marks.find(absl::AsciiStrToLower(name));
+  return mark != marks.end() && mark->second <= position;
+}
+
+Json to_json(const TableFacts& facts) {
+  Json columns = Json::array();
+  for (const DeclaredColumn& column : facts.columns) {
+    Json& entry = columns.emplace_back(Json{{"name", column.name},
+                                            {"type", column.type.spelling},
+                                            {"charset", column.type.charset},
+                                            {"nullable", column.nullable},
+                                            {"generated", column.generated}});
+    if (const auto value = facts.defaults.find(column.name); value != facts.defaults.end()) {
+      entry["default"] = value->second ? Json(absl::BytesToHexString(*value->second)) : Json();
+    }
+  }
+  return {{"from", facts.from},
+          {"columns", columns},
+          {"key", facts.key},
+          {"cascading_keys", facts.cascading_keys},
+          {"altered", facts.altered ? Json(*facts.altered) : Json()},
+          {"changed_columns", facts.changed_columns},
+          {"changed_defaults", facts.changed_defaults}};
+}
+
+TableFacts from_json(const Json& stored, Flavor flavor) {
+  TableFacts facts{.from = stored.at("from"),
+                   .key = stored.at("key"),
+                   .cascading_keys = stored.at("cascading_keys"),
+                   .changed_columns = stored.at("changed_columns"),
+                   .changed_defaults = stored.at("changed_defaults")};
+  if (!stored.at("altered").is_null()) facts.altered = stored.at("altered");
+  for (const Json& column : stored.at("columns")) {
+    facts.columns.push_back(
+        {.name = column.at("name"),
+         .type = parse_type(column.at("type").get<std::string>(), column.at("charset"), flavor),
+         .nullable = column.at("nullable"),
+         .generated = column.at("generated")});
+    if (!column.contains("default")) continue;
+    auto& value = facts.defaults[facts.columns.back().name];
+    if (!column["default"].is_null()) value = absl::HexStringToBytes(column["default"].get<std::string>());
+  }
+  return facts;
+}
+
+std::string serialize(const std::vector<TableFacts>& versions) {
+  Json list = Json::array();
+  for (const TableFacts& facts : versions) list.push_back(to_json(facts));
+  return list.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// DEFAULT() needs a row to be asked of, so an empty table's come from the catalog's text.
+void read_defaults(Connection& connection, ServerCharsets& charsets, const TableName& table,
+                   TableFacts& facts) {
+  RowReader reader(table, charsets);
+  std::vector<std::string> names;
+  for (const DeclaredColumn& column : facts.columns) {
+    if (!column.has_constant_default) continue;
+    reader.add(column, fmt::format("DEFAULT(t.{})", quote_identifier(column.name)));
+    names.push_back(column.name);
+  }
+  if (names.empty()) return;
+  connection.stream("read a table's defaults",
+                    fmt::format("SELECT {} FROM (SELECT 1) AS one LEFT JOIN {} AS t ON false",
+                                reader.select_list(), quote_table(table)),
+                    [&](Row selected) {
+                      const Row row = reader.convert(selected);
+                      for (size_t i = 0; i < names.size(); ++i) {
+                        auto& value = facts.defaults[names[i]];
+                        if (row[i].has_bytes()) value = row[i].bytes();
+                      }
+                    });
+}
+
+template <typename Versions>
+auto& version_at(Versions& versions, std::string_view position) {
+  return *std::find_if(versions.rbegin(), versions.rend() - 1,
+                       [&](const TableFacts& facts) { return facts.from <= position; });
+}
+
+}  // namespace
+
+const DeclaredColumn* TableFacts::column_at(const std::string& name, std::string_view position) const {
+  return is_marked(changed_columns, name, position) ? nullptr : find_column(columns, name);
+}
+
+Value TableFacts::default_at(const std::string& name, std::string_view position) const {
+  const auto found = defaults.find(name);
+  if (found == defaults.end() || is_marked(changed_columns, name, position) ||
+      is_marked(changed_defaults, name, position)) {
+    return Value::absent();
+  }
+  return found->second ? Value(*found->second) : Value::null();
+}
+
+std::optional<TableFacts> read_facts(Connection& connection, ServerCharsets& charsets,
+                                     const TableName& table) {
+  TableFacts facts{.columns = read_columns(connection, table)};
+  if (facts.columns.empty()) return std::nullopt;
+  const TableDefinition definition = describe_table(connection, table);
+  for (const ColumnIndex column : definition.schema.key) {
+    facts.key.push_back(definition.schema.columns[column].name);
+  }
+  for (const ForeignKey& key : definition.foreign_keys) {
+    if (key.on_delete != ReferentialAction::none || key.on_update != ReferentialAction::none) {
+      facts.cascading_keys.insert(absl::AsciiStrToLower(key.name));
+    }
+  }
+  read_defaults(connection, charsets, table, facts);
+  return facts;
+}
+
+FactBook::FactBook(Ledger& ledger, Flavor flavor) : ledger_(ledger) {
+  for (const auto& [table, stored] : ledger.list(kPrefix)) try {
+    const Json list = Json::parse(stored);
+    versions_[table] = {from_json(list.at(0), flavor)};
+    for (size_t i = 1; i < list.size(); ++i) versions_[table].push_back(from_json(list[i], flavor));
+  } catch (const Json::exception&) {
+    throw Error("cannot read the home's notes on table " + table, "they are damaged",
+                "restore the home, or run `strait remove` and start afresh");
+  }
+}
+
+std::vector<std::string> FactBook::tables() const {
+  std::vector<std::string> names;
+  names.reserve(versions_.size());
+  for (const auto& [name, versions] : versions_) names.push_back(name);
+  return names;
+}
+
+const TableFacts& FactBook::at(const std::string& table, std::string_view position) const {
+  return version_at(versions_.at(table), position);
+}
+
+void FactBook::store(const std::string& table) {
+  ledger_.update({{kPrefix + table, serialize(versions_.at(table))}});
+}
+
+void FactBook::replace(const std::set<std::string>& kept, std::map<std::string, TableFacts> fresh) {
+  Ledger::Changes changes;
+  for (const std::string& table : tables()) {
+    if (kept.contains(table)) continue;
+    versions_.erase(table);
+    changes[kPrefix + table] = std::nullopt;
+  }
+  for (auto& [table, facts] : fresh) {
+    changes[kPrefix + table] = serialize(versions_[table] = {std::move(facts)});
+  }
+  if (!changes.empty()) ledger_.update(changes);
+}
+
+std::optional<std::string> FactBook::note_alter(const std::string& table, const TableEffect& effect,
+                                                const Position& position) {
+  TableFacts& facts = version_at(versions_.at(table), position);
+  std::optional<std::string> how;
+  if (!facts.altered) facts.altered = position;
+  std::set<std::string> in_statement;
+  for (const std::string& column : effect.columns) {
+    const Position& first = facts.changed_columns.emplace(column, position).first->second;
+    if (!in_statement.insert(column).second || first < position) {
+      how = fmt::format("its column {} was changed twice, perhaps to its old form with other values", column);
+    }
+  }
+  for (const std::string& column : effect.defaults) facts.changed_defaults.emplace(column, position);
+  const bool drops_cascades = std::ranges::any_of(effect.dropped_constraints, [&](const auto& name) {
+    return facts.cascading_keys.contains(name) || facts.cascading_keys.contains("");
+  });
+  if (effect.adds_cascades) facts.cascading_keys.insert("");
+  if (effect.adds_cascades || drops_cascades) {
+    how = "its foreign keys' actions changed, and the log lacks the rows that those change";
+  }
+  store(table);
+  return how;
+}
+
+bool FactBook::settle(const std::string& table, TableFacts facts, const Position& durable) {
+  std::vector<TableFacts>& versions = versions_.at(table);
+  TableFacts known = version_at(versions, facts.from);
+  known.from = facts.from;
+  if (to_json(known) == to_json(facts)) return false;
+  std::erase_if(versions, [&](const TableFacts& later) { return later.from >= facts.from; });
+  versions.push_back(std::move(facts));
+  while (versions.size() > 1 && versions[1].from <= durable) versions.erase(versions.begin());
+  store(table);
+  return true;
+}
+
+}  // namespace strait::mysql

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <set>
+
+#include "connectors/mysql/binlog/statement.h"
+#include "connectors/mysql/catalog.h"
+#include "connectors/mysql/server_charsets.h"
+#include "engine/source.h"
+
+namespace strait::mysql {
+
+/// What the catalog said of a table, which the log leaves out: which columns are computed, their
+/// defaults, and the finer points of their types. It holds from one position until an ALTER.
+struct TableFacts {
+  using Marks = std::map<std::string, Position>;
+
+  Position from;
+  std::vector<DeclaredColumn> columns;
+  std::vector<std::string> key;
+  std::map<std::string, std::optional<std::string>> defaults;  ///< The constant ones; canonical.
+  std::set<std::string> cascading_keys;  ///< In lower case. Has "" once one of no known name came.
+
+  // Where the first ALTER after `from` commits that concerns ...
+  std::optional<Position> altered;  ///< ... the table,
+  Marks changed_columns;            ///< ... each column, by its name in lower case,
+  Marks changed_defaults;           ///< ... and each default.
+
+  /// Null when there was no such column, or it has changed by `position`.
+  [[nodiscard]] const DeclaredColumn* column_at(const std::string& name, std::string_view position) const;
+
+  /// Absent when it is not known.
+  [[nodiscard]] Value default_at(const std::string& name, std::string_view position) const;
+};
+
+/// Nullopt when the table is gone.
+[[nodiscard]] std::optional<TableFacts> read_facts(Connection& connection, ServerCharsets& charsets,
+                                                   const TableName& table);
+
+/// The captured tables, and their facts for each position that capture may still read. It keeps
+/// them in the ledger, always ahead of the trail. Not thread-safe.
+class FactBook {
+ public:
+  FactBook(Ledger& ledger, Flavor flavor);
+
+  [[nodiscard]] std::vector<std::string> tables() const;
+
+  /// Valid until the next change.
+  [[nodiscard]] const TableFacts& at(const std::string& table, std::string_view position) const;
+
+  /// Leaves exactly the tables in `kept` and in `fresh`, the latter with only these facts.
+  void replace(const std::set<std::string>& kept, std::map<std::string, TableFacts> fresh);
+
+  /// Notes an ALTER. Returns how it changed rows unseen, if the log's later rows cannot show that.
+  [[nodiscard]] std::optional<std::string> note_alter(const std::string& table, const TableEffect& effect,
+                                                      const Position& position);
+
+  /// Adds facts unless they say nothing new, and drops those that end before `durable`. Returns
+  /// whether it did.
+  bool settle(const std::string& table, TableFacts facts, const Position& durable);
+
+ private:
+  void store(const std::string& table);
+
+  Ledger& ledger_;
+  std::map<std::string, std::vector<TableFacts>> versions_;  ///< In order of `from`.
+};
+
+}  // namespace strait::mysql
