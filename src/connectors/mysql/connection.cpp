@@ -173,8 +173,7 @@ Connection::Connection(DatabaseUrl url, std::stop_token stop) : state_(std::make
                 fmt::format("the server is version {}", mysql_get_server_info(state_->handle.get())),
                 "upgrade it to MySQL 8.0 or MariaDB 10.6, or later");
   }
-  send(kAction, fmt::format(kSettings, kYear, is_mariadb ? kMariadbSettings : kMysqlSettings));
-  collect(kAction);
+  execute(kAction, fmt::format(kSettings, kYear, is_mariadb ? kMariadbSettings : kMysqlSettings));
   const ResultRow row =
       query(kAction, "SELECT database(), @@max_allowed_packet, @@lower_case_table_names").at(0);
   state_->database = row.text(0);
@@ -190,9 +189,8 @@ void Connection::send(std::string_view action, std::string_view statements) {
   }
 }
 
-std::vector<Outcome> Connection::collect(std::string_view action) {
+void Connection::collect(std::string_view action, std::vector<Outcome>& outcomes) {
   MYSQL* mysql = state_->handle.get();
-  std::vector<Outcome> outcomes;
   int status = mysql_read_query_result(mysql) != 0 ? 1 : 0;
   for (; status == 0; status = mysql_next_result(mysql)) {
     if (mysql_field_count(mysql) > 0 && !Result(mysql_store_result(mysql), mysql_free_result)) {
@@ -202,12 +200,17 @@ std::vector<Outcome> Connection::collect(std::string_view action) {
         {mysql_affected_rows(mysql), duplicates_in(mysql_info(mysql)), mysql_warning_count(mysql)});
   }
   if (status > 0) state_->fail(action);
-  return outcomes;
+}
+
+Outcome Connection::collect(std::string_view action) {
+  std::vector<Outcome> outcomes;
+  collect(action, outcomes);
+  return outcomes.back();
 }
 
 Outcome Connection::execute(std::string_view action, std::string_view sql) {
   send(action, sql);
-  return collect(action).at(0);
+  return collect(action);
 }
 
 void Connection::allow_one_statement_only() {

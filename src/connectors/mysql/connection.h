@@ -66,14 +66,18 @@ class Connection {
   /// ends.
   void stream(std::string_view action, std::string_view sql, const RowSink& sink);
 
+  /// Sends and collects.
   Outcome execute(std::string_view action, std::string_view sql);
 
   /// Sends statements joined by semicolons in one round trip, without waiting for them. Never for
   /// SQL that a user wrote part of. Call collect() before anything else.
   void send(std::string_view action, std::string_view statements);
 
-  /// The outcome of each statement of the last send(). Throws for the first that failed.
-  std::vector<Outcome> collect(std::string_view action);
+  /// Adds the outcome of each statement of the last send(), and throws at the first that failed.
+  void collect(std::string_view action, std::vector<Outcome>& outcomes);
+
+  /// The outcome of the last.
+  Outcome collect(std::string_view action);
 
   /// For a session that runs SQL of the user's. It can no longer send() several statements.
   void allow_one_statement_only();

@@ -35,8 +35,9 @@ Error log_has_gap(std::string cause) {
           "may be stopped"};
 }
 
-Dump::Dump(const DatabaseUrl& url, const LogPoint& start, const std::stop_token& stop)
-    : connection_(url, stop) {
+Dump::Dump(const DatabaseUrl& url, const LogPoint& start, const std::stop_token& stop, Extent extent)
+    : connection_(url, stop), extent_(extent) {
+  const uint64_t flags = extent == Extent::to_present_end ? 1 : 0;
   connection_.execute(kAction, kSettings);
   // A reader with the number of another would end that one's connection.
   const uint64_t reader_number = random_number() >> 33 | 1U << 30;
@@ -44,7 +45,7 @@ Dump::Dump(const DatabaseUrl& url, const LogPoint& start, const std::stop_token&
   if (start.addressing == Addressing::mysql_gtids) {
     constexpr uint64_t kThroughGtids = 4;
     const std::string gtids = start.gtids.encode();
-    append_little(request, kThroughGtids, 2);
+    append_little(request, flags | kThroughGtids, 2);
     append_little(request, reader_number, 4);
     append_little(request, 0, 4);  // No file name.
     append_little(request, kFirstEventOffset, 8);
@@ -58,7 +59,7 @@ Dump::Dump(const DatabaseUrl& url, const LogPoint& start, const std::stop_token&
                                              quote_text(start.gtids.text())));
   }
   append_little(request, by_file ? start.offset : kFirstEventOffset, 4);
-  append_little(request, 0, 2);
+  append_little(request, flags, 2);
   append_little(request, reader_number, 4);
   connection_.send_command(kAction, kDumpCommand, by_file ? request + start.file : request);
 }
@@ -71,6 +72,8 @@ std::optional<std::string_view> Dump::next(Duration patience) try {
   silence_ = {};
   const std::string_view packet = connection_.read_packet(kAction);
   if (!packet.starts_with('\0')) {
+    has_ended_ = extent_ == Extent::to_present_end;
+    if (has_ended_) return std::nullopt;
     throw ServerError(fmt::format("cannot {}", kAction), kConnectionLost, "the server ended the stream");
   }
   return packet.substr(1);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+
+#include "engine/database_url.h"
+#include "engine/inspector.h"
+
+namespace strait::mysql {
+
+[[nodiscard]] std::unique_ptr<Inspector> open_inspector(const DatabaseUrl& url, std::stop_token stop);
+
+}  // namespace strait::mysql

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+
+#include "connectors/mysql/connection.h"
+
+namespace strait::mysql {
+
+/// A target's connection. It sends statements in batches, and builds each while the server runs the
+/// one before. So a statement's failure is thrown by a later call.
+class Session {
+ public:
+  /// Throws when the statement did not do what was meant.
+  using Check = std::function<void(const Outcome&)>;
+
+  /// Statements should stay near this size, unless one row is larger.
+  static constexpr size_t kStatementSize = 256 << 10;
+
+  Session(const DatabaseUrl& url, std::stop_token stop);
+
+  /// `action` is as for Connection. A warning counts as a failure, as it may mean an altered value.
+  void queue(std::string_view action, std::string_view sql, Check check = {});
+
+  /// Waits for all that was queued.
+  Connection& settle();
+
+  /// Drops all that was queued, and ends the transaction.
+  void roll_back();
+
+  /// For what does not reach the server.
+  [[nodiscard]] const Connection& connection() const { return connection_; }
+
+ private:
+  struct Statement {
+    std::string action;
+    Check check;
+  };
+
+  void send();
+  void collect();
+
+  Connection connection_;
+  std::string sql_;
+  std::vector<Statement> queued_;
+  std::vector<Statement> sent_;
+};
+
+}  // namespace strait::mysql

@@ -1,0 +1,135 @@
+#include "connectors/mysql/target/target.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "connectors/mysql/canonical.h"
+#include "connectors/mysql/sql.h"
+#include "connectors/mysql/target/check.h"
+#include "connectors/mysql/target/ddl.h"
+#include "connectors/mysql/target/fit.h"
+#include "connectors/mysql/target/layout.h"
+#include "connectors/mysql/target/writer.h"
+
+namespace strait::mysql {
+namespace {
+
+class MysqlTarget final : public Target {
+ public:
+  MysqlTarget(const DatabaseUrl& url, const std::stop_token& stop) : session_(url, stop), charsets_(url, stop) {}
+
+  TargetTraits traits() override {
+    return {.default_schema = session_.connection().database(),
+            .has_one_schema = true,
+            .parallel_writers = true,
+            .database_identity = session_.settle().database_identity()};
+  }
+
+  std::vector<Finding> check(std::span<const TablePlan> plans) override { return check_target(session_.settle(), plans); }
+
+  std::string name_key(const TableName& name) override {
+    return session_.connection().folds_names() ? absl::AsciiStrToLower(name.name) : name.name;
+  }
+
+  std::optional<TargetTable> describe(const TableName& name) override {
+    Connection& connection = session_.settle();
+    const std::vector<DeclaredColumn> columns = read_columns(connection, name);
+    if (columns.empty()) return std::nullopt;
+    std::vector<DeclaredIndex> indexes = read_indexes(connection, name);
+    std::erase_if(indexes, [](const DeclaredIndex& index) { return !index.unique; });
+    TargetTable table{.name = name, .case_blind_names = true, .fires_triggers = has_triggers(connection, name)};
+    for (const DeclaredColumn& column : columns) {
+      // An expression or a generated column may depend on any other.
+      const auto constrains = [&](const std::string& indexed) {
+        const DeclaredColumn* part = find_column(columns, indexed);
+        return part == &column || part == nullptr || part->generated;
+      };
+      table.columns.push_back({column.name, column.type.described, column.nullable, column.has_default,
+                               column.generated, has_exact_equality(column),
+                               std::ranges::any_of(indexes, [&](const DeclaredIndex& index) {
+                                 return std::ranges::any_of(index.columns, constrains);
+                               })});
+    }
+    for (const DeclaredIndex& index : indexes) {
+      if (index.whole_columns || index.primary) table.unique_keys.push_back(index.columns);
+    }
+    return table;
+  }
+
+  bool has_rows(const TableName& name) override {
+    return !session_.settle().query("read " + name.display(), fmt::format("SELECT 1 FROM {} LIMIT 1", quote_table(name))).empty();
+  }
+
+  Fit fit(const ColumnType& source, const TargetColumn& target) override {
+    return mysql::fit(source, target.type, session_.connection().flavor());
+  }
+
+  std::vector<ColumnType> types_to_create(const TablePlan& plan) override {
+    return lay_out(plan.definition, session_.connection()).types;
+  }
+
+  void take_over(const Lease& lease) override {
+    PipelineState::take_over(session_.settle(), lease);
+    join(lease);
+  }
+
+  void join(const Lease& lease) override { state_.emplace(session_, lease); }
+  TargetState read_state() override { return state().read(); }
+  void forget(const std::string& pipeline) override { PipelineState::forget(session_.settle(), pipeline); }
+
+  void create_table(const TablePlan& plan) override { mysql::create_table(session_.settle(), plan); }
+  void build_indexes(const TablePlan& plan) override { mysql::build_indexes(session_.settle(), plan); }
+
+  void add_foreign_keys(const TablePlan& plan, std::span<const ForeignKey> keys) override {
+    mysql::add_foreign_keys(session_.settle(), plan, keys);
+  }
+
+  std::string bulk_format(const TableBinding& /*binding*/) override { return {}; }
+
+  std::unique_ptr<BulkWriter> bulk_writer(const TableBinding& binding, bool /*native*/) override {
+    return open_bulk_writer(session_, state(), binding);
+  }
+
+  std::unique_ptr<TableWriter> table_writer(const TableBinding& binding) override {
+    return open_table_writer(session_, charsets_, binding);
+  }
+
+  void begin() override { session_.queue("begin a transaction", "BEGIN"); }
+
+  void truncate(std::span<const TableName> names) override {
+    for (const TableName& name : names) {
+      require_safe_to_write(session_.settle(), name);
+      // TRUNCATE would commit the transaction without its checkpoint.
+      session_.queue("empty " + name.display(), "DELETE FROM " + quote_table(name));
+    }
+  }
+
+  void save_table_state(TableId table, const std::optional<std::string>& stored) override {
+    state().save_table(table, stored);
+  }
+
+  /// The server decides for all sessions whether a commit is synced.
+  void commit(const Checkpoint& next, Durability /*durability*/) override { state().commit(next); }
+
+  void rollback() override { session_.roll_back(); }
+
+ private:
+  PipelineState& state() {
+    ensure(state_.has_value(), "a target joins a lease before it writes");
+    return *state_;
+  }
+
+  Session session_;
+  ServerCharsets charsets_;
+  std::optional<PipelineState> state_;
+};
+
+}  // namespace
+
+std::unique_ptr<Target> open_target(const DatabaseUrl& url, std::stop_token stop) {
+  return std::make_unique<MysqlTarget>(url, std::move(stop));
+}
+
+}  // namespace strait::mysql
