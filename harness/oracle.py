@@ -10,6 +10,7 @@ from typing import Any
 
 import psycopg2.errors
 
+from harness import mixed_oracle
 from harness.database import Database, PostgresDatabase, Row, quote
 
 TABLES = r"""
@@ -67,9 +68,11 @@ class Column:
 
 
 def differences(
-    source: PostgresDatabase, target: Database, tables: Sequence[str] = ()
+    source: Database, target: Database, tables: Sequence[str] = ()
 ) -> list[str]:
     """Describes each table that differs, of those named (`table` or `schema.table`) or of all."""
+    if not isinstance(source, PostgresDatabase) or target.engine == "mysql":
+        return mixed_oracle.differences(source, target, tables)
     catalog = {
         table if schema == "public" else f"{schema}.{table}": (oid, schema, table)
         for oid, schema, table in source.query(TABLES)
@@ -80,7 +83,7 @@ def differences(
     return [f"{name}: {difference}" for name, difference in found.items() if difference]
 
 
-def assert_equal(source: PostgresDatabase, target: Database, tables: Sequence[str] = ()) -> None:
+def assert_equal(source: Database, target: Database, tables: Sequence[str] = ()) -> None:
     if found := differences(source, target, tables):
         raise AssertionError("the target differs from the source\n" + "\n".join(found))
 

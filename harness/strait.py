@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from harness import oracle
-from harness.database import Database, PostgresDatabase
+from harness.database import Database
 from harness.processes import spawn, wait_until
 
 T = TypeVar("T")
@@ -116,7 +116,7 @@ def run_strait(
 class Pipeline:
     """A source, a target and a home. Leaving `with` kills the processes that are left."""
 
-    def __init__(self, source: PostgresDatabase, target: Database, home: Path) -> None:
+    def __init__(self, source: Database, target: Database, home: Path) -> None:
         self.source = source
         self.target = target
         self.home = home

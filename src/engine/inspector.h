@@ -17,7 +17,11 @@ struct InspectorTraits {
   std::string dialect;
   std::string database_identity;              ///< Equal only for the very same database.
   std::optional<std::string> default_schema;  ///< Nullopt when the engine has no schemas.
+  bool has_one_schema = false;  ///< As in TargetTraits.
   bool case_blind_names = false;
+
+  /// ReadPoint::saw is certain of all but the transactions that commit around the read.
+  bool places_reads = true;
 
   /// A column's declared type is only a hint, and each value has a type of its own.
   bool loosely_typed = false;
@@ -89,8 +93,11 @@ struct ReadPoint {
   /// Whoever has applied the log up to here has all that the read saw. Empty without a log.
   Position upper_bound;
 
-  /// Whether it saw the committed transaction with this id. Empty without a log.
-  std::function<bool(uint64_t transaction_id)> saw;
+  enum class Seen { no, perhaps, yes };
+
+  /// Whether it saw the transaction with this id, which commits before the upper bound. Empty
+  /// without a log.
+  std::function<Seen(uint64_t transaction_id)> saw;
 };
 
 /// Something that replicates into a database.

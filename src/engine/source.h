@@ -77,6 +77,7 @@ struct LogRetention {
   uint64_t retained_bytes = 0;
   std::optional<uint64_t> headroom_bytes;  ///< Until the source discards log that we need.
   bool lost = false;
+  bool expires = false;  ///< The source discards its log by age, whether or not we have read it.
 };
 
 /// What a pipeline lends to its source.
@@ -104,8 +105,8 @@ class Source {
   /// When that is all of them, the log starts afresh and earlier positions mean nothing.
   virtual void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) = 0;
 
-  /// The database as of a position later than the last prepare().
-  [[nodiscard]] virtual std::unique_ptr<Snapshot> snapshot() = 0;
+  /// The database as of a position later than the last prepare(), for so many scanners at once.
+  [[nodiscard]] virtual std::unique_ptr<Snapshot> snapshot(size_t scanners) = 0;
 
   /// The transactions from `resume` on; when empty, from the first prepare(). Fails for good rather
   /// than leave a gap. The stream may outlive this.

@@ -45,7 +45,7 @@ class Load {
       do {
         restart_linked_tables();
       } while (restart_cascade_children());
-      snapshot = context_.source.snapshot();
+      snapshot = context_.source.snapshot(workers_);
     }
     describe_tables();
     if (snapshot) prepare_pending_tables(*snapshot);

@@ -62,12 +62,16 @@ void run_groups(Pipeline& pipeline, const std::stop_token& stop) {
 }
 
 void say_goodbye(Pipeline& pipeline, bool interrupted) {
-  const Status::Flow applied = pipeline.monitor.snapshot().applied;
+  const Status status = pipeline.monitor.snapshot();
+  const Status::Flow& applied = status.applied;
   log::info(fmt::format("{} after applying {} changes in {} transactions",
                         interrupted ? "stopped" : "caught up", format_count(applied.changes),
                         format_count(applied.transactions)));
-  if (const uint64_t altered = pipeline.monitor.snapshot().altered_values) {
+  if (const uint64_t altered = status.altered_values) {
     log::warn(fmt::format("values that --unfit altered in this run: {}", format_count(altered)));
+  }
+  if (status.source_log && status.source_log->expires) {
+    return log::info("resume with the same command before the source purges its log");
   }
   log::info(
       "the source keeps its log for Strait until you resume with the same command, or run "

@@ -89,8 +89,8 @@ TableName default_target_name(const TableName& source, const std::string& source
                               const TargetTraits& target) {
   if (source.schema == source_default_schema)
     return {target.default_schema.value_or(""), source.name};
-  if (target.default_schema) return source;
-  return {"", source.schema + '_' + source.name};
+  if (target.default_schema && !target.has_one_schema) return source;
+  return {target.default_schema.value_or(""), source.schema + '_' + source.name};
 }
 
 TableBinding bind_table(Target& target, SchemaRef source, TargetTable table) {

@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kMostStepBytes = size_t{32} << 20;
 constexpr size_t kNoKey = SIZE_MAX;
 
+using Seen = ReadPoint::Seen;
+
 std::string image_of(Row row) {
   std::string image;
   for (const Value& value : row) append_value(image, value);
@@ -27,7 +29,7 @@ class Replay {
     for (size_t i = 0; i < keys.size(); ++i) index_[keys[i]] = i;
   }
 
-  void note(const PairChange& change) {
+  void note(const PairChange& change, Seen seen) {
     if (bytes_ > kMostStepBytes) return;
     Step step{.kind = change.kind, .from = key_of(change.before), .to = key_of(change.after)};
     if (change.kind == PairChange::Kind::row && step.from == kNoKey && step.to == kNoKey) return;
@@ -35,6 +37,8 @@ class Replay {
     if (step.from != kNoKey && is_whole(change.before)) {
       step.old_hash = hash_bytes(encoder_.encode(change.before).rest);
     }
+    // Only an update in place gives the same row whether or not the read had seen it.
+    step.is_doubtful = seen == Seen::perhaps && (change.kind != PairChange::Kind::row || step.from != step.to || step.old_hash);
     if (step.to != kNoKey) step.after = image_of(change.after);
     bytes_ += sizeof(Step) + step.after.size();
     steps_.push_back(std::move(step));
@@ -50,7 +54,7 @@ class Replay {
         continue;
       }
       std::ranges::fill(reading.source, KeyRows());
-      reading.unknown.assign(reading.unknown.size(), step.kind == PairChange::Kind::unreadable);
+      reading.unknown.assign(reading.unknown.size(), step.kind == PairChange::Kind::unreadable || step.is_doubtful);
     }
     for (KeyRows& under_key : reading.source) under_key.tidy();
   }
@@ -63,6 +67,7 @@ class Replay {
     Position position;
     std::optional<RowHash> old_hash;
     std::string after;
+    bool is_doubtful = false;
   };
 
   size_t key_of(Row row) {
@@ -73,6 +78,9 @@ class Replay {
   }
 
   void play(Reading& reading, const Step& step) {
+    for (const size_t key : {step.from, step.to}) {
+      if (step.is_doubtful && key != kNoKey) reading.unknown[key] = true;
+    }
     std::string old_image;
     if (step.from != kNoKey) {
       auto& rows = reading.source[step.from].rows;
@@ -120,9 +128,8 @@ class Tail {
   void read(const ReadPoint& point, Replay& replay) try {
     if (!changes_) return;
     changes_->read([&](const PairChange& change) {
-      if (change.position >= point.upper_bound || !point.saw(change.transaction_id)) {
-        replay.note(change);
-      }
+      const Seen seen = change.position >= point.upper_bound ? Seen::no : point.saw(change.transaction_id);
+      if (seen != Seen::yes) replay.note(change, seen);
     });
   } catch (const Error&) {
     changes_.reset();

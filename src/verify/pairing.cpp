@@ -82,7 +82,7 @@ class TableMatcher {
     if (pair.replicated != nullptr) return pair.replicated->target;
     if (!source_traits_.default_schema) return pair.source_table->name;
     return default_target_name(pair.source_table->name, *source_traits_.default_schema,
-                               {.default_schema = target_traits_.default_schema});
+                               {target_traits_.default_schema, target_traits_.has_one_schema});
   }
 
   void add_source_table(const ListedTable& table) {
@@ -153,6 +153,7 @@ class TableMatcher {
     pair.unfit = rules_.options().unfit.value_or(pipeline_ ? pipeline_->unfit : UnfitPolicy());
     pair_columns(pair, source, target, rules_, fed == fed_.end() ? nullptr : &*fed);
     pair.estimated_rows = std::max(source.table.estimated_rows, target.table.estimated_rows);
+    pair.source_places_reads = source_traits_.places_reads;
     pair.target_parents = target.table.parents;
     if (pair.replicated != nullptr && pair.replicated->phase < TableState::Phase::indexed) {
       pair.error = "its initial load has not finished";
@@ -177,7 +178,7 @@ class TableMatcher {
 }  // namespace
 
 bool Pair::follows_trail() const {
-  return replicated != nullptr && replicated->cascades.empty() &&
+  return replicated != nullptr && replicated->cascades.empty() && source_places_reads &&
          source.selection.predicate.empty() && target.selection.predicate.empty();
 }
 

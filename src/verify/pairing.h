@@ -35,6 +35,7 @@ struct Pair {
 
   /// What the pipeline in the home knows of it.
   const TableState* replicated = nullptr;
+  bool source_places_reads = true;  ///< As in InspectorTraits.
 
   [[nodiscard]] bool has_rows_to_compare() const { return source_table && target_table && !error; }
   [[nodiscard]] size_t key_size() const { return source.selection.key_size; }

@@ -86,6 +86,18 @@ def mysql_target(new_mysql_database, flavor):
 
 
 @pytest.fixture
+def new_database(request, new_mysql_database):
+    """Makes the test's "source" or "target" on any kind of server."""
+
+    def make(kind, role):
+        if kind in FLAVORS:
+            return new_mysql_database(kind, role)
+        return request.getfixturevalue("source" if role == "source" else f"{kind}_target")
+
+    return make
+
+
+@pytest.fixture
 def source(source_cluster):
     database = source_cluster.create_database()
     yield database
@@ -138,6 +150,22 @@ def postgresql_pipeline(source, postgresql_target, new_pipeline):
 @pytest.fixture
 def sqlite_pipeline(source, sqlite_target, new_pipeline):
     return new_pipeline(source, sqlite_target)
+
+
+@pytest.fixture
+def pipeline_between(new_database, new_pipeline):
+    """Makes a pipeline from a name such as "mariadb-sqlite"."""
+
+    def make(pair):
+        source, target = pair.split("-")
+        return new_pipeline(new_database(source, "source"), new_database(target, "target"))
+
+    return make
+
+
+@pytest.fixture
+def mysql_pipeline(mysql_source, mysql_target, new_pipeline):
+    return new_pipeline(mysql_source, mysql_target)
 
 
 @pytest.fixture

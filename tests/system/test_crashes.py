@@ -19,7 +19,14 @@ from support.bank import auditor, open_bank, tellers
 SEED = int(os.environ.get("STRAIT_SEED", "1"))
 KILLS_WHILE_STARTING = 5
 KILLS_WHILE_STREAMING = 10
-KILLS_PER_ROUND = 2 * (KILLS_WHILE_STARTING + KILLS_WHILE_STREAMING)  # On two engines.
+PAIRS = [
+    "postgresql-postgresql",
+    "postgresql-sqlite",
+    "mysql-mariadb",
+    "mariadb-postgresql",
+    "postgresql-mysql",
+]
+KILLS_PER_ROUND = len(PAIRS) * (KILLS_WHILE_STARTING + KILLS_WHILE_STREAMING)
 ROUNDS = math.ceil(int(os.environ.get("STRAIT_KILLS", "1")) / KILLS_PER_ROUND)
 FLAGS = ("--trail-file-size", "64KB")
 
@@ -37,6 +44,11 @@ def rng(request):
     return random.Random(f"{SEED} {request.node.name}")
 
 
+@pytest.fixture(params=PAIRS)
+def pipeline(request, pipeline_between):
+    return pipeline_between(request.param)
+
+
 @contextmanager
 def busy_bank(pipeline, rng):
     """After the block, which leaves Strait streaming, the target must become equal."""
@@ -48,8 +60,9 @@ def busy_bank(pipeline, rng):
         pipeline.catch_up(*FLAGS)
     pipeline.assert_equal()
     pipeline.run("logdump", "--verify")
-    slots = "SELECT count(*) FROM pg_replication_slots WHERE database = current_database()"
-    assert pipeline.source.value(slots) == 1
+    if pipeline.source.engine == "postgresql":
+        slots = "SELECT count(*) FROM pg_replication_slots WHERE database = current_database()"
+        assert pipeline.source.value(slots) == 1
 
 
 def assert_died_at(failpoint, strait):
@@ -88,10 +101,11 @@ def test_every_failpoint_is_in_a_stage_that_is_tested_here():
 
 
 @pytest.mark.parametrize(
-    ("failpoint", "target"),
-    [(name, "postgresql") for name in failpoints("setup", "load", "trail", "capture", "apply")]
-    + [(name, "sqlite") for name in failpoints("setup", "load", "apply")],
-    indirect=["target"],
+    ("failpoint", "pipeline"),
+    [(name, "postgresql-postgresql") for name in failpoints("setup", "load", "trail", "capture", "apply")]
+    + [(name, "postgresql-sqlite") for name in failpoints("setup", "load", "apply")]
+    + [(name, "mysql-mariadb") for name in failpoints("load", "apply")],
+    indirect=["pipeline"],
 )
 def test_a_first_run_killed_at_a_failpoint_resumes(pipeline, failpoint, rng):
     with busy_bank(pipeline, rng):
@@ -126,9 +140,12 @@ def test_kills_at_random_moments_lose_and_double_nothing(pipeline, round_number,
             strait.wait_until(lambda: oldest_trail_file(pipeline) > first_file, "a purge")
 
 
-@pytest.fixture(params=["postgresql", "sqlite"])
-def fragile(request, new_cluster, new_pipeline, sqlite_target):
+@pytest.fixture(params=["postgresql", "sqlite", "mysql-mariadb", "mariadb-mysql"])
+def fragile(request, new_cluster, new_mysql_cluster, new_pipeline, sqlite_target):
     """A pipeline, and the private servers that it uses."""
+    if "-" in request.param:
+        servers = [new_mysql_cluster(flavor) for flavor in request.param.split("-")]
+        return new_pipeline(*(server.create_database() for server in servers)), servers
     servers = [new_cluster()]
     target = sqlite_target
     if request.param == "postgresql":
@@ -177,6 +194,7 @@ def test_server_crashes_during_the_load_are_ridden_out(fragile, rng):
 
 
 @pytest.mark.parametrize("failpoint", failpoints("remove"))
+@pytest.mark.parametrize("pipeline", PAIRS[:2], indirect=True)
 def test_a_removal_killed_at_a_failpoint_finishes_when_run_again(pipeline, failpoint):
     source = pipeline.source
     open_bank(source)

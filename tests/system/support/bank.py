@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import psycopg2
+import pymysql
 
 from harness import wait_until
 
@@ -29,6 +30,15 @@ LANGUAGE sql AS $$
 $$;
 
 SELECT pay(n, n + 1, 5, 20) FROM generate_series(1, {ACCOUNTS // 2}) n;
+"""
+
+MYSQL_SCHEMA = f"""
+CREATE TABLE accounts (id integer PRIMARY KEY, balance bigint NOT NULL);
+CREATE TABLE ledger (payer integer, payee integer, cents integer, settled boolean, KEY (payer));
+INSERT INTO accounts VALUES {", ".join(f"({n}, 0)" for n in range(1, ACCOUNTS + 1))};
+INSERT INTO ledger SELECT a.id, a.id + 1, 5, false FROM accounts a, accounts b
+WHERE a.id <= {ACCOUNTS // 2} AND b.id <= 20;
+UPDATE accounts SET balance = if(id = 1, -100, 100) WHERE id IN (1, {ACCOUNTS // 2 + 1});
 """
 
 ONE_ENTRY = "ctid = (SELECT ctid FROM ledger WHERE payer = %s LIMIT 1 FOR UPDATE)"
@@ -73,21 +83,41 @@ class Repeating:
             try:
                 self._step()
                 self._steps += 1
-            except psycopg2.OperationalError:
+            except (psycopg2.OperationalError, pymysql.OperationalError, pymysql.InterfaceError):
                 pass  # The server is down, or chose us as the victim of a deadlock.
 
 
 def open_bank(source):
+    if source.engine == "mysql":
+        source.execute(MYSQL_SCHEMA)
+        return
     source.execute(SCHEMA)
     source.execute(f"ALTER DATABASE {source.name} SET deadlock_timeout = '20ms'")
     # Small enough that the server streams a payroll before it commits.
     source.execute(f"ALTER DATABASE {source.name} SET logical_decoding_work_mem = '64kB'")
 
 
+def do_mysql_business(session, kind, payer, payee, times):
+    move = "UPDATE accounts SET balance = balance + %s WHERE id = %s"
+    session.execute("BEGIN")
+    if kind == "settle":
+        session.execute("UPDATE ledger SET settled = NOT settled WHERE payer = %s LIMIT 1", [payer])
+        times = 0
+    elif kind == "refund":
+        entry = "FROM ledger WHERE payer = %s AND payee = %s + 1 AND cents = 5 LIMIT 1"
+        payee, times = payer + 1, -session.execute(f"DELETE {entry}", [payer, payer])
+    else:
+        session.executemany("INSERT INTO ledger VALUES (%s, %s, %s, %s)", [(payer, payee, 5, 0)] * times)
+    session.executemany(move, [(-5 * times, payer), (5 * times, payee)])
+    session.execute("ROLLBACK" if kind == "abort" else "COMMIT")
+
+
 def do_business(session, rng):
     payer, payee = rng.sample(range(1, ACCOUNTS + 1), 2)
     kind = rng.choices(["pay", "payroll", "settle", "refund", "abort"], [88, 1, 3, 3, 5])[0]
-    if kind == "settle":
+    if isinstance(session, pymysql.cursors.Cursor):
+        do_mysql_business(session, kind, payer, payee, 800 if kind == "payroll" else 2)
+    elif kind == "settle":
         session.execute(SETTLE, [payer])
     elif kind == "refund":
         session.execute(REFUND, [payer])

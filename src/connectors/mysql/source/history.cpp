@@ -117,8 +117,8 @@ void History::require_continuity(const ResumePoint& resume) {
 
 LogRetention History::retention() {
   const Anchor anchor = read_anchor(ledger_);
-  if (anchor.server != server_) return {};
-  LogRetention retention{.lost = true};
+  if (anchor.server != server_) return {.expires = true};
+  LogRetention retention{.lost = true, .expires = true};
   for (const LogFile& file : list_files()) {
     if (file_number(file.name) < file_number(anchor.place.file)) continue;
     const bool is_anchor = file.name == anchor.place.file;

@@ -44,7 +44,7 @@ class PostgresSource final : public Source, Catalog {
     failpoint("setup.after_slot");
   }
 
-  std::unique_ptr<Snapshot> snapshot() override {
+  std::unique_ptr<Snapshot> snapshot(size_t /*scanners*/) override {
     return open_snapshot(connection_.url(), object_name(context_), connection_.stop());
   }
 

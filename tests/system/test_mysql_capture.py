@@ -1,0 +1,256 @@
+"""What the binary log can hold, on the shared servers."""
+
+import pytest
+
+from harness import wait_until
+from support.mysql import ITEMS, follows, started, stops
+
+
+@pytest.fixture
+def pipeline(mysql_source, sqlite_target, new_pipeline):
+    return new_pipeline(mysql_source, sqlite_target)
+
+
+def stock(pipeline):
+    return dict(pipeline.target.query("SELECT id, stock FROM items"))
+
+
+def test_changes_keys_and_truncation_follow_while_streaming(pipeline):
+    started(pipeline).start_streaming()
+    pipeline.source.execute(
+        """INSERT INTO items VALUES (4, 'gone', 4); TRUNCATE /* all */ TABLE `items`;
+        INSERT INTO items VALUES (1, 'a', 1), (2, 'b', 2); FLUSH BINARY LOGS;
+        UPDATE items SET id = id + 1 ORDER BY id DESC; REPLACE INTO items VALUES (2, NULL, 9);
+        BEGIN; DELETE FROM items; ROLLBACK"""
+    )
+    pipeline.wait_until_equal()
+    assert stock(pipeline) == {2: 9, 3: 2}
+    wait_until(lambda: pipeline.status()["source_log"]["lost"] is False, "the state of the log")
+    assert "before the source purges" in pipeline.started[-1].stop().stderr
+
+
+@pytest.mark.parametrize("image", ["MINIMAL", "NOBLOB"])
+def test_partial_images_take_defaults_and_leave_other_columns(pipeline, image):
+    started(
+        pipeline,
+        """CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int NOT NULL DEFAULT 7, body text,
+          s varchar(9) NOT NULL DEFAULT 'it''s é', f float DEFAULT 1.2345678, b binary(3) DEFAULT x'ff',
+          e enum('x', 'y') NOT NULL DEFAULT 'y', bits bit(9) DEFAULT b'101',
+          at datetime(3) DEFAULT '2020-01-01 00:00:00.5', changed timestamp(6) NULL DEFAULT current_timestamp(6));
+        CREATE TABLE bag (a int, body text); INSERT INTO bag VALUES (1, 'x'), (1, 'x')""",
+    )
+    partial = f"SET binlog_row_image = {image};"
+    follows(pipeline, partial + "INSERT INTO t (body) VALUES ('long'), (NULL); INSERT INTO t (n) VALUES (1)")
+    follows(pipeline, partial + "UPDATE t SET n = 5; UPDATE t SET id = 9 WHERE id = 1; DELETE FROM t WHERE id = 2")
+    follows(pipeline, partial + "UPDATE bag SET a = 2 LIMIT 1")
+    follows(pipeline, "ALTER TABLE t ALTER n SET DEFAULT 8")
+    follows(pipeline, partial + "INSERT INTO t (body) VALUES ('eight')")
+
+
+def test_a_default_that_changed_unseen_is_not_guessed(pipeline):
+    started(pipeline).source.execute(
+        """ALTER TABLE items ALTER stock SET DEFAULT 8; SET binlog_row_image = MINIMAL;
+        INSERT INTO items (id) VALUES (4); ALTER TABLE items ALTER stock SET DEFAULT 9"""
+    )
+    stops(pipeline, "lacks column stock", "--reload")
+
+
+@pytest.mark.parametrize("flavor", ["mysql"])
+def test_partial_json_changes_are_applied_to_the_old_document(pipeline):
+    document = f'{{"a": 1, "list": [1, 2, 3], "pad": "{"x" * 200}", "k y": {{"z": null}}}}'
+    started(pipeline, f"CREATE TABLE t (id int PRIMARY KEY, other json, j json); INSERT INTO t VALUES (1, '1', '{document}')")
+    partial = "SET binlog_row_value_options = PARTIAL_JSON;"
+    for change in [
+        "json_set(j, '$.a', 2)",
+        "json_remove(j, '$.list[1]')",
+        """json_replace(json_remove(j, '$.a'), '$."k y".z', true, '$.pad', 'short')""",
+    ]:
+        follows(pipeline, f"{partial} UPDATE t SET j = {change}")
+
+    pipeline.source.execute(f"{partial} SET binlog_row_image = MINIMAL; UPDATE t SET j = json_set(j, '$.list[0]', 5)")
+    stops(pipeline, "PARTIAL_JSON")
+
+
+def test_compressed_and_very_large_transactions_are_unpacked(new_mysql_cluster, flavor, sqlite_target, new_pipeline):
+    option = "binlog_transaction_compression" if flavor == "mysql" else "log_bin_compress"
+    source = new_mysql_cluster(flavor, **{option: "ON"}).create_database()
+    pipeline = started(new_pipeline(source, sqlite_target), "CREATE TABLE t (id int PRIMARY KEY, v longblob)")
+    follows(pipeline, "INSERT INTO t VALUES (1, repeat('ab', 9000000)), (2, repeat('c', 999)); UPDATE t SET id = 3 WHERE id = 2")
+    follows(pipeline, f"TRUNCATE /* {'long ' * 99} */ t; INSERT INTO t VALUES (4, repeat('d', 999)); DELETE FROM t")
+
+    source.execute(f"SET GLOBAL {option} = OFF; SET GLOBAL binlog_checksum = NONE")
+    source.execute("INSERT INTO t VALUES (5, repeat('e', 17000000))")
+    source.execute("SET GLOBAL binlog_checksum = CRC32")
+    follows(pipeline, "INSERT INTO t VALUES (6, 'f')")
+
+
+def test_xa_rows_are_held_until_commit_across_restarts_and_files(pipeline):
+    source = started(pipeline).source
+    for name, change in [("kept", "id = 1"), ("undone", "id = 2")]:
+        source.execute(f"XA START '{name}'; UPDATE items SET stock = 50 WHERE {change}; XA END '{name}'; XA PREPARE '{name}'")
+    try:
+        for count in (30, 31):
+            source.execute(f"UPDATE items SET stock = {count} WHERE id = 3; FLUSH BINARY LOGS")
+            source.execute(f"INSERT INTO items VALUES ({count}, 'once', 0)")
+            pipeline.catch_up()
+        assert stock(pipeline) == {1: 1, 2: 2, 3: 31, 30: 0, 31: 0}
+    finally:
+        source.execute("XA ROLLBACK 'undone'; XA COMMIT 'kept'")
+    follows(pipeline, "XA START 'one'; DELETE FROM items WHERE id = 3; XA END 'one'; XA COMMIT 'one' ONE PHASE")
+    assert stock(pipeline)[1] == 50
+
+
+def test_the_load_waits_for_a_transaction_that_was_prepared_before(pipeline):
+    source = pipeline.source
+    source.execute(ITEMS + "XA START 'early'; DELETE FROM items WHERE id = 1; XA END 'early'; XA PREPARE 'early'")
+    try:
+        strait = pipeline.start("--until-caught-up")
+        strait.wait_for_stderr("waiting for prepared XA")
+    finally:
+        source.execute("XA COMMIT 'early'")
+    strait.wait()
+    pipeline.assert_equal()
+
+
+@pytest.mark.parametrize("flavor", ["mariadb"])
+def test_rows_undone_beside_a_table_without_transactions_are_dropped(pipeline):
+    pipeline.source.execute(ITEMS + "CREATE TABLE plain (a int) ENGINE = MyISAM")
+    assert "ENGINE = InnoDB" in pipeline.catch_up().stderr
+    follows(
+        pipeline,
+        """INSERT INTO plain VALUES (1); BEGIN; UPDATE items SET stock = 10 WHERE id = 1; SAVEPOINT `s p`;
+        DELETE FROM items; INSERT INTO plain VALUES (2); ROLLBACK TO `s p`; COMMIT;
+        BEGIN; DELETE FROM items; INSERT INTO plain VALUES (3); ROLLBACK""",
+        "items",
+    )
+
+
+def test_one_statement_on_several_tables_and_reused_numbers_are_told_apart(pipeline, new_mysql_database, flavor):
+    other = new_mysql_database(flavor, "source")
+    other.execute(ITEMS)
+    started(pipeline, ITEMS + "CREATE TABLE twin (name text, id int PRIMARY KEY); INSERT INTO twin VALUES ('a', 1)")
+    other.execute("DELETE FROM items WHERE id = 2; TRUNCATE items; INSERT INTO items VALUES (1, 'x', 0)")
+    follows(
+        pipeline,
+        f"""UPDATE items a, twin b, {other.name}.items c SET a.stock = 5, b.name = 'b', c.stock = 6 WHERE a.id = b.id;
+        FLUSH TABLES; DELETE FROM twin; DROP TABLE {other.name}.items""",
+    )
+
+
+@pytest.mark.parametrize(
+    ("statement", "why"),
+    [
+        ("SET binlog_format = STATEMENT; UPDATE items SET stock = 0", "binlog_format"),
+        ("SET binlog_format = STATEMENT; UPDATE through SET stock = 0", "binlog_format"),
+        ("ALTER TABLE items TRUNCATE PARTITION low", "partition"),
+        ("ALTER TABLE items DROP PARTITION low", "partition"),
+        ("ALTER TABLE items EXCHANGE PARTITION low WITH TABLE spare", "partition"),
+        ("ALTER TABLE items DROP name; ALTER TABLE items ADD name varchar(20) AFTER id", "changed twice"),
+        ("SET sql_mode = ''; ALTER TABLE items MODIFY name varchar(2)", "strict mode"),
+        ("RENAME TABLE items TO old, spare TO items", "renamed"),
+        ("DROP TABLE items; CREATE TABLE items LIKE spare", "dropped"),
+    ],
+)
+def test_changes_that_the_log_has_only_as_text_stop_until_a_reload(pipeline, statement, why):
+    flags = ["--tables", "items,other"]
+    started(
+        pipeline,
+        ITEMS + """CREATE TABLE spare LIKE items; CREATE VIEW through AS SELECT * FROM items; CREATE TABLE other (a int);
+        ALTER TABLE items PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (2), PARTITION high VALUES LESS THAN MAXVALUE)""",
+        *flags,
+    )
+    pipeline.source.execute(f"INSERT INTO items VALUES (4, 'before', 4); {statement}")
+
+    stops(pipeline, why, "--reload", flags=flags)
+    assert 4 in stock(pipeline)
+    pipeline.target.execute("DROP TABLE items")
+    pipeline.catch_up(*flags, "--reload", "items,other")
+    pipeline.assert_equal("items")
+
+
+def test_harmless_statements_do_not_stop_it(pipeline, new_mysql_database, flavor):
+    other = new_mysql_database(flavor, "source")
+    other.execute(ITEMS)
+    started(pipeline)
+    other.execute("SET binlog_format = STATEMENT; UPDATE items SET stock = 0")
+    follows(
+        pipeline,
+        """CREATE INDEX by_name ON items (name); ALTER TABLE items DROP INDEX by_name, COMMENT 'DROP PARTITION', ENGINE = InnoDB;
+        OPTIMIZE TABLE items; ANALYZE TABLE items; CREATE TABLE copy AS SELECT * FROM items; DROP TABLE copy;
+        CREATE TEMPORARY TABLE items (a int); TRUNCATE items; DROP TABLE items; UPDATE items SET stock = 4""",
+    )
+
+
+def test_rows_are_read_by_the_columns_of_their_time(pipeline):
+    started(pipeline).source.execute(
+        """INSERT INTO items VALUES (4, 'old', 40); ALTER TABLE items DROP name, ADD price int;
+        INSERT INTO items VALUES (5, 50, 500)"""
+    )
+    stops(pipeline, "column price (int) was added", "name was dropped")
+    assert pipeline.target.query("SELECT name, stock FROM items WHERE id > 3") == [("old", 40)]
+
+    pipeline.target.execute("ALTER TABLE items DROP name; ALTER TABLE items ADD price INTEGER")
+    follows(pipeline, "UPDATE items SET price = 1")
+
+
+def test_a_new_column_is_noticed_without_a_new_row(pipeline):
+    strait = started(pipeline).start_streaming()
+    pipeline.source.execute("ALTER TABLE items ADD price int DEFAULT 5")
+    assert "column price (int) was added" in strait.wait(check=False).stderr
+
+
+def test_hidden_and_computed_columns_shift_no_others(mysql_pipeline, flavor):
+    hidden = {
+        "mysql": "SET sql_generate_invisible_primary_key = ON; CREATE TABLE u (body text, n int, KEY ((n + 1)))",
+        "mariadb": "CREATE TABLE u (body text UNIQUE, n int); CREATE TABLE h (a int) WITH SYSTEM VERSIONING",
+    }
+    mysql_pipeline.source.execute(
+        f"""CREATE TABLE t (id int PRIMARY KEY, v int AS (id + n) VIRTUAL, s int AS (n * 2) STORED, n int,
+          secret int INVISIBLE); {hidden[flavor]}"""
+    )
+    assert ("system-versioned" in mysql_pipeline.catch_up().stderr) == (flavor == "mariadb")
+    follows(mysql_pipeline, "INSERT INTO t (id, n, secret) VALUES (1, 2, 3), (2, 3, 4); INSERT INTO u VALUES ('a', 1), ('b', 2)")
+    follows(mysql_pipeline, "UPDATE t SET n = 9; UPDATE u SET n = 5; DELETE FROM u WHERE body = 'a'")
+
+
+FAMILY = """
+CREATE TABLE parent (id int PRIMARY KEY, code int UNIQUE);
+CREATE TABLE child (id int PRIMARY KEY, parent int, code int,
+  CONSTRAINT by_id FOREIGN KEY (parent) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE,
+  FOREIGN KEY (code) REFERENCES parent (code) ON DELETE SET NULL ON UPDATE SET NULL);
+CREATE TABLE toy (child int, FOREIGN KEY (child) REFERENCES child (id) ON DELETE CASCADE);
+CREATE TABLE tree (id int PRIMARY KEY, up int, FOREIGN KEY (up) REFERENCES tree (id) ON DELETE CASCADE);
+INSERT INTO parent VALUES (1, 10), (2, 20), (3, 30), (4, 40), (5, 50);
+INSERT INTO child VALUES (1, 1, 20), (2, 1, NULL), (3, 2, 10), (4, 3, 30), (5, 4, 40), (6, 5, 50);
+INSERT INTO toy VALUES (1), (1), (3), (5); INSERT INTO tree VALUES (1, NULL), (2, 1), (3, 2), (4, NULL);
+"""
+
+
+@pytest.mark.parametrize("pair", ["mysql-postgresql", "mariadb-sqlite", "mariadb-mariadb", "mysql-mysql"])
+def test_cascades_that_the_log_omits_are_derived(pipeline_between, pair):
+    pipeline = started(pipeline_between(pair), FAMILY)
+    follows(
+        pipeline,
+        """INSERT INTO child VALUES (7, 1, 10); DELETE FROM parent WHERE id = 1; UPDATE parent SET id = 22 WHERE id = 2;
+        UPDATE parent SET code = 33 WHERE id = 3; REPLACE INTO parent VALUES (4, 40); DELETE FROM tree WHERE id = 1;
+        SET foreign_key_checks = 0; DELETE FROM parent WHERE id = 5""",
+    )
+    assert pipeline.target.query("SELECT id FROM child ORDER BY id") == [(3,), (4,), (6,)]
+
+    pipeline.source.execute("ALTER TABLE child DROP FOREIGN KEY by_id")
+    stops(pipeline, "foreign keys' actions changed")
+
+
+def test_a_child_without_its_cascading_parent_is_refused(pipeline):
+    pipeline.source.execute(FAMILY)
+    stops(pipeline, "parent", flags=["--tables", "child"])
+
+
+def test_two_pipelines_and_a_target_on_one_server_leave_each_other_alone(pipeline, new_mysql_database, new_pipeline, flavor):
+    beside = new_pipeline(pipeline.source, new_mysql_database(flavor, "source"))
+    started(pipeline).start_streaming()
+    beside.start_streaming()
+    pipeline.source.execute("UPDATE items SET stock = 0")
+    for each in (pipeline, beside):
+        each.wait_until_equal()
+        assert "cannot" not in each.started[-1].stop().stderr
