@@ -2,7 +2,7 @@ import argparse
 import os
 from collections.abc import Callable
 
-from bench import catch_up, compare, footprint, latency, load
+from bench import catch_up, compare, footprint, latency, load, sysbench
 from bench.report import Comparison
 from bench.rig import Rig, start_rig
 from harness.processes import unwind_on_signals
@@ -17,6 +17,9 @@ BENCHMARKS: dict[str, Callable[[Rig], list[Comparison]]] = {
     "compare": compare.measure,
     "compare-delta": compare.measure_delta,
     "compare-memory": compare.measure_memory,
+    "mariadb-catch-up": sysbench.measure_mariadb,
+    "mariadb-to-postgresql": sysbench.measure_postgresql,
+    "mariadb-load": sysbench.measure_load,
 }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bench.report import STRAIT
 from harness import Cluster, Pipeline, PostgresDatabase, wait_until
+from harness.database import Database
 
 WORKLOADS = Path(__file__).parent / "workloads"
 TIMEOUT = 3600
@@ -53,7 +54,7 @@ class Rig:
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
-    def pipeline(self, source: PostgresDatabase, target: PostgresDatabase) -> Pipeline:
+    def pipeline(self, source: Database, target: Database) -> Pipeline:
         return self.cleanup.enter_context(Pipeline(source, target, self.new_folder() / "home"))
 
     def checkpoint(self) -> None:

@@ -1,0 +1,160 @@
+// Feeds a decoder damaged copies of what a real server sent. Whatever comes, it must give
+// well-formed records or an error.
+//
+//   fuzz_decoders URL HOME MESSAGES SEED ROUNDS
+//
+// HOME is that of a pipeline on the source at URL. MESSAGES holds each behind its length.
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <random>
+#include <sstream>
+
+#include "connectors/mysql/binlog/wire.h"
+#include "connectors/mysql/source/decoder.h"
+#include "connectors/mysql/source/history.h"
+#include "connectors/postgresql/source/decoder.h"
+#include "manager/file_ledger.h"
+
+namespace strait {
+namespace {
+
+using Messages = std::vector<std::string>;
+
+class MemoryLedger final : public Ledger {
+ public:
+  explicit MemoryLedger(std::map<std::string, std::string> entries) : entries_(std::move(entries)) {}
+
+  std::optional<std::string> get(const std::string& key) override {
+    return entries_.contains(key) ? std::optional(entries_[key]) : std::nullopt;
+  }
+
+  std::map<std::string, std::string> list(const std::string& prefix) override {
+    std::map<std::string, std::string> found;
+    for (const auto& [key, value] : entries_) {
+      if (key.starts_with(prefix)) found[key.substr(prefix.size())] = value;
+    }
+    return found;
+  }
+
+  void update(const Changes& /*changes*/) override {}
+
+ private:
+  std::map<std::string, std::string> entries_;
+};
+
+Messages read_messages(const char* path) {
+  std::ostringstream content;
+  content << std::ifstream(path, std::ios::binary).rdbuf();
+  const std::string all = content.str();
+  Messages messages;
+  for (ByteReader bytes(all); !bytes.empty();) messages.emplace_back(bytes.bytes(bytes.big_endian<uint32_t>()));
+  return messages;
+}
+
+void damage(Messages& messages, std::mt19937_64& random) {
+  const auto below = [&](size_t limit) { return static_cast<size_t>(random() % limit); };
+  const std::string other = messages[below(messages.size())];
+  std::string& message = messages[below(messages.size())];
+  if (message.empty()) return;
+  // Lengths and counts are mostly near the start.
+  const size_t at = below(below(2) == 0 ? message.size() : std::min<size_t>(message.size(), 80));
+  switch (below(8)) {
+    case 0: message.resize(at); break;
+    case 1: message.erase(at, 1 + below(8)); break;
+    case 2: message.insert(at, other.substr(below(other.size() + 1), 16)); break;
+    case 3: message = other; break;
+    case 4: message.replace(at, 4, std::string(4, below(2) == 0 ? '\xff' : '\0')); break;
+    case 5: message[at] = static_cast<char>(message[at] + (below(2) == 0 ? 1 : -1)); break;
+    default: message[at] = static_cast<char>(random());
+  }
+}
+
+/// Aborts unless the chunk is well-formed.
+size_t count_rows(const Chunk& chunk) noexcept {
+  size_t rows = 0;
+  RecordReader records(chunk);
+  while (const Record* record = records.next()) {
+    if (record->kind != RecordKind::insert && record->kind != RecordKind::update && record->kind != RecordKind::remove) continue;
+    std::vector<Value> row((*chunk.schemas)[record->slot]->columns.size());
+    for (const std::string_view image : {record->before, record->after}) {
+      if (!image.empty()) decode_row(image, row);
+    }
+    ++rows;
+  }
+  return rows;
+}
+
+using Decode = std::function<Chunk(Messages&)>;
+
+Decode binlog_decoder(const DatabaseUrl& url, const SourceContext& context) {
+  using namespace mysql;
+  const auto connection = std::make_shared<Connection>(url, std::stop_token());
+  const auto charsets = std::make_shared<ServerCharsets>(url, std::stop_token());
+  const LogPoint start = History(*connection, *context.ledger).start();
+  const FactBook facts(*context.ledger, connection->flavor());
+  return [=, &context](Messages& events) {
+    const SourceLookups lookups{connection->flavor(), connection->database(), false, charsets.get(),
+                                [](const TableName&) { return std::vector<DeclaredColumn>(); }, [] { return true; }};
+    FactBook book = facts;
+    Recorder recorder(lookups, book);
+    Decoder decoder(lookups, context, recorder, {start});
+    for (std::string& event : events) {
+      // Or nearly all damage would end at the header.
+      std::string size;
+      append_little(size, event.size(), 4);
+      if (event.size() >= kEventHeaderSize) event.replace(9, 4, size);
+      decoder.decode(event);
+      while (decoder.is_replaying()) decoder.replay();
+    }
+    return recorder.take();
+  };
+}
+
+Decode pgoutput_decoder(const DatabaseUrl& url, const SourceContext& context) {
+  return [&](Messages& messages) {
+    postgresql::NoticeBoard notices(*context.ledger);
+    postgresql::Decoder decoder(url, context, notices, 0, {});
+    for (const std::string& message : messages) {
+      decoder.decode(message);
+      while (decoder.is_replaying()) decoder.replay();
+    }
+    return decoder.take();
+  };
+}
+
+void fuzz(std::span<char*> arguments) {
+  const DatabaseUrl url = parse_database_url(arguments[1]);
+  const std::string home = arguments[2];
+  MemoryLedger ledger(FileLedger(local_file_system(), home + "/dirchk/source.json").list(""));
+  const SourceContext context{"fuzz", &ledger, &local_file_system(), home};
+  const Decode decode = url.scheme == "postgresql" ? pgoutput_decoder(url, context) : binlog_decoder(url, context);
+
+  Messages whole = read_messages(arguments[3]);
+  const size_t rows = count_rows(decode(whole));
+  std::mt19937_64 random(std::stoull(arguments[4]));
+  size_t accepted = 0;
+  size_t refused = 0;
+  for (size_t round = std::stoull(arguments[5]); round > 0; --round) try {
+    Messages messages = whole;
+    for (size_t faults = 1 + random() % 3; faults > 0; --faults) damage(messages, random);
+    count_rows(decode(messages));
+    ++accepted;
+  } catch (const MalformedBytes&) {
+    ++refused;
+  } catch (const Error& error) {
+    if (error.is_transient()) throw;
+    ++refused;
+  }
+  fmt::print("{} {} {}\n", rows, accepted, refused);
+}
+
+}  // namespace
+}  // namespace strait
+
+// NOLINTNEXTLINE(bugprone-exception-escape): that is how it reports a fault, with a core dump.
+int main(int count, char** arguments) {
+  if (count != 6) return 2;
+  strait::fuzz({arguments, static_cast<size_t>(count)});
+}
