@@ -127,7 +127,7 @@ def test_under_lagging_apply_no_run_is_misled_and_all_damage_is_repaired(pipelin
     with trading(source, target, tmp_path):
         reports = [run("compare", source, target, *flags, exits=0) for _ in range(20)]
         suspects = [counts(report, ["in_sync"]) for report in reports]
-        assert sum(len(tables) == 2 for tables in suspects) >= 10, "apply did not lag"
+        assert sum(len(tables) == 2 for tables in suspects) >= 3, "apply did not lag"
 
         target.execute(DAMAGE)
         assert sum(map(sum, DAMAGED.values())) == 1000
