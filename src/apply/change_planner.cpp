@@ -53,15 +53,16 @@ void ChangePlanner::add(Table& table, const Record& change, ApplyMode mode) {
     complete_match(table.binding_, before, after);
   }
 
+  const size_t entries = table.pending_.entries();
   if (mode == ApplyMode::merged && hold(table, kind, before, after)) {
     if (!std::exchange(table.listed_, true)) holding_.push_back(&table);
-    ++held_changes_;
+    held_entries_ += table.pending_.entries() - entries;
     return;
   }
   if (table.strategy_ == TableStrategy::total_order) {
     write_held();
   } else {
-    table.pending_.write(*table.writer_);
+    table.pending_.write(*table.writer_, reordering_);
   }
   write_now(table, kind, {before, after});
 }
@@ -94,11 +95,11 @@ void ChangePlanner::write_now(Table& table, RecordKind kind, const RowChange& ch
 
 void ChangePlanner::write_held() {
   for (Table* table : holding_) {
-    table->pending_.write(*table->writer_);
+    table->pending_.write(*table->writer_, reordering_);
     table->listed_ = false;
   }
   holding_.clear();
-  held_changes_ = 0;
+  held_entries_ = 0;
 }
 
 void ChangePlanner::flush() {

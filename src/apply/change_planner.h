@@ -50,8 +50,10 @@ class ChangePlanner {
 
   /// Memory in use for held changes, beside their bytes.
   [[nodiscard]] size_t held_bytes() const {
-    return arena_.used() + held_changes_ * NetChanges::kBytesPerRow;
+    return arena_.used() + held_entries_ * NetChanges::kBytesPerRow;
   }
+
+  [[nodiscard]] Reordering& reordering() { return reordering_; }
 
  private:
   Value* decode(const Table& table, std::string_view image);
@@ -62,7 +64,8 @@ class ChangePlanner {
   Target& target_;
   Arena arena_;
   std::vector<Table*> holding_;
-  size_t held_changes_ = 0;
+  size_t held_entries_ = 0;
+  Reordering reordering_;
   std::vector<ColumnIndex> columns_;
 };
 

@@ -8,6 +8,9 @@
 namespace strait {
 namespace {
 
+/// Fewer updates seldom share a page.
+constexpr size_t kWorthReordering = 2000;
+
 void write_set(TableWriter& writer, RowSet::Kind kind, const std::vector<RowChange>& rows) {
   if (!rows.empty()) writer.write({kind, {}, rows});
 }
@@ -58,6 +61,8 @@ NetChanges::NetChanges(const TableBinding& binding, Arena& arena)
 }
 
 std::string_view NetChanges::key_of(const Value* row) {
+  // Batches resemble each other, and growing the map costs more than filling it.
+  if (expected_keys_ > 0) keys_.reserve(std::exchange(expected_keys_, 0));
   if (binding_.match.size() == 1) return row[binding_.match[0]].bytes();
   size_t size = 0;
   for (const ColumnIndex index : binding_.match) {
@@ -141,21 +146,26 @@ void NetChanges::overlay(NetRow& row, Value* after) {
   row.image = after;
 }
 
-void NetChanges::sort_updates(std::vector<NetRow>& updates) const {
-  if (only_key_constrained_ && !keys_moved_ && !binding_.match.empty()) {
-    // No order can fail, so take the one that visits each page of the target once.
+void NetChanges::write_updates(TableWriter& writer, std::vector<NetRow>& updates, Reordering& reordering) {
+  const bool has_key_order = !keys_moved_ && !binding_.match.empty();
+  const bool ventures = has_key_order && !only_key_constrained_ && reordering.allowed &&
+                        updates.size() >= kWorthReordering;
+  reordering.tried |= ventures;
+  const bool by_key = ventures || (has_key_order && only_key_constrained_);
+  if (by_key) {
+    // This order visits each page of the target once.
     const ColumnIndex first = binding_.match.front();
     const LogicalType type = binding_.source->columns[first].type.logical;
     for (NetRow& row : updates) row.order = index_order(row.origin[first], type);
   }
   std::ranges::sort(updates, {}, &NetRow::order);
+  write_by_columns(writer, RowSet::Kind::update, updates, !by_key);
 }
 
 void NetChanges::write_by_columns(TableWriter& writer, RowSet::Kind kind,
-                                  const std::vector<NetRow>& rows) {
-  // Grouping all rows of one shape gives up their order, which is worth keeping only when a
-  // constraint may depend on it. Then a set ends wherever the shape changes.
-  const bool keep_order = kind == RowSet::Kind::update && (keys_moved_ || !only_key_constrained_);
+                                  const std::vector<NetRow>& rows, bool keep_order) {
+  // Grouping all rows of one shape gives up their order. To keep it, a set ends wherever the shape
+  // changes.
   std::map<std::vector<ColumnIndex>, std::vector<RowChange>> sets;
   const auto write_sets = [&] {
     for (const auto& [columns, changes] : sets) writer.write({kind, columns, changes});
@@ -175,7 +185,7 @@ void NetChanges::write_by_columns(TableWriter& writer, RowSet::Kind kind,
   write_sets();
 }
 
-void NetChanges::write(TableWriter& writer) {
+void NetChanges::write(TableWriter& writer, Reordering& reordering) {
   if (rows_.empty()) return;
   // A key that ends up taken needs no check: the unique index refuses it if it was not free.
   std::vector<RowChange> changes;
@@ -195,11 +205,11 @@ void NetChanges::write(TableWriter& writer) {
     }
   }
   write_set(writer, RowSet::Kind::remove, changes);
-  sort_updates(updates);
-  write_by_columns(writer, RowSet::Kind::update, updates);
-  write_by_columns(writer, RowSet::Kind::insert, inserts);
+  write_updates(writer, updates, reordering);
+  write_by_columns(writer, RowSet::Kind::insert, inserts, false);
 
   // Assigning frees the memory, which one table's burst would otherwise keep for good.
+  expected_keys_ = keys_.size();
   rows_ = decltype(rows_)();
   keys_ = decltype(keys_)();
   keys_moved_ = false;

@@ -9,6 +9,13 @@
 
 namespace strait {
 
+/// Many updates are faster in key order. That fails if one takes a unique value that another gives
+/// up, which the log does not show, as it lacks the old values.
+struct Reordering {
+  bool allowed = true;
+  bool tried = false;
+};
+
 /// Folds one table's changes into one net change for each row, and writes them as a few sets.
 ///
 /// A row is followed through its keys: `origin` is how the target knows it now, and `image` is what
@@ -34,7 +41,9 @@ class NetChanges {
   void append(Value* after);
 
   /// Writes what was gathered, and starts afresh.
-  void write(TableWriter& writer);
+  void write(TableWriter& writer, Reordering& reordering);
+
+  [[nodiscard]] size_t entries() const { return std::max(rows_.size(), keys_.size()); }
 
   /// What following one more row costs, beside its values.
   static constexpr size_t kBytesPerRow = 160;
@@ -53,12 +62,19 @@ class NetChanges {
     const Value* free_at_first = nullptr;  ///< Set when the target must not have the key.
   };
 
+  /// Debian's Abseil hands a std::string_view to the slower std::hash.
+  struct KeyHash {
+    size_t operator()(std::string_view key) const {
+      return absl::Hash<absl::string_view>()({key.data(), key.size()});
+    }
+  };
+
   std::string_view key_of(const Value* row);
   uint32_t add_row(const Value* origin, Value* image);
   bool has_successor(const NetRow& row);
   void overlay(NetRow& row, Value* after);
-  void sort_updates(std::vector<NetRow>& updates) const;
-  void write_by_columns(TableWriter& writer, RowSet::Kind kind, const std::vector<NetRow>& rows);
+  void write_updates(TableWriter& writer, std::vector<NetRow>& updates, Reordering& reordering);
+  void write_by_columns(TableWriter& writer, RowSet::Kind kind, const std::vector<NetRow>& rows, bool keep_order);
 
   const TableBinding& binding_;
   Arena& arena_;
@@ -66,7 +82,8 @@ class NetChanges {
   bool only_key_constrained_ = true;
 
   std::vector<NetRow> rows_;
-  absl::flat_hash_map<std::string_view, KeyState> keys_;
+  absl::flat_hash_map<std::string_view, KeyState, KeyHash> keys_;
+  size_t expected_keys_ = 0;
   uint64_t clock_ = 0;
   bool keys_moved_ = false;
 };

@@ -52,8 +52,13 @@ std::optional<AppliedBatch> Replicat::apply_next() {
                         error.cause(), attempt.transaction_id, attempt.position),
             error.remedy());
       }
-      const uint64_t limit = attempt.mode == ApplyMode::merged ? begun : begun / 2;
-      attempt = {ApplyMode::ordered, std::max<uint64_t>(limit, 1)};
+      if (router_->planner().reordering().tried) {
+        may_reorder_ = false;
+        attempt = {ApplyMode::merged};
+      } else {
+        const uint64_t limit = attempt.mode == ApplyMode::merged ? begun : begun / 2;
+        attempt = {ApplyMode::ordered, std::max<uint64_t>(limit, 1)};
+      }
       rewind();
     }
   }
@@ -61,6 +66,7 @@ std::optional<AppliedBatch> Replicat::apply_next() {
 
 bool Replicat::run(Attempt& attempt) {
   attempt.end = checkpoint_;
+  router_->planner().reordering() = {.allowed = may_reorder_};
   bool started = false;
   bool whole_blocks = true;
   while (whole_blocks && (attempt.in_transaction || !attempt.filled)) {

@@ -88,6 +88,7 @@ class Replicat {
   std::deque<TrailBlock> held_blocks_;
   size_t held_block_bytes_ = 0;
   bool trail_failed_ = false;
+  bool may_reorder_ = true;  ///< Until a batch fails that way, as its like would fail again.
 };
 
 }  // namespace strait

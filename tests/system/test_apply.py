@@ -65,6 +65,18 @@ def test_a_swap_of_unique_values_is_replayed_step_by_step(pipeline):
     assert replays(pipeline) == 1
 
 
+def test_many_updates_that_hand_on_unique_values_cost_one_replay(pipeline):
+    replicate(
+        pipeline,
+        """CREATE TABLE t (id int PRIMARY KEY, u int UNIQUE);
+           INSERT INTO t SELECT n, n FROM generate_series(1, 3000) n""",
+        """DO $$ BEGIN
+             FOR n IN REVERSE 3000..1 LOOP UPDATE t SET u = u + 1 WHERE id = n; END LOOP;
+           END $$""",
+    )
+    assert replays(pipeline) == 1
+
+
 @pytest.mark.parametrize(
     "constraint",
     [

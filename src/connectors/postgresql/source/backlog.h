@@ -9,7 +9,8 @@ namespace strait::postgresql {
 class BacklogReader {
  public:
   /// Where the next stretch should end, or nullopt when the replication protocol suits better.
-  [[nodiscard]] static std::optional<Lsn> choose_end(const SlotState& slot, Lsn resume);
+  /// `read` is how many bytes of log this stream has covered.
+  [[nodiscard]] static std::optional<Lsn> choose_end(const SlotState& slot, Lsn resume, uint64_t read);
 
   /// Reads from the slot's confirmed position, and leaves the slot where it is.
   BacklogReader(Connection& connection, const std::string& name, Lsn end);

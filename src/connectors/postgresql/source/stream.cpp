@@ -27,6 +27,7 @@ class PostgresStream final : public ChangeStream {
         stop_(stop),
         sql_(std::in_place, url, stop),
         replication_(url, stop, Connection::Protocol::replication),
+        start_(resume),
         durable_(verify(resume)),
         notices_(*context.ledger),
         watcher_(url, context, notices_, stop),
@@ -91,16 +92,19 @@ class PostgresStream final : public ChangeStream {
 
     Slot slot(*sql_, context_);
     SlotState state = slot.require_continuity(resume);
+    const auto stretch_end = [&] {
+      return may_use_sql_ ? BacklogReader::choose_end(state, resume, resume - start_) : std::nullopt;
+    };
     // A reader starts by rereading from the slot's restart position, which the replication protocol
     // does ten times as slowly as this. A second advance can move that position further.
     for (int round = 0; round < 2; ++round) {
-      const bool more_stretches = may_use_sql_ && BacklogReader::choose_end(state, resume);
+      const bool more_stretches = stretch_end().has_value();
       if (more_stretches ? state.confirmed == resume : resume - state.restart < kLongRereading)
         break;
       slot.advance(resume);
       state = slot.require_continuity(resume);
     }
-    if (const auto end = may_use_sql_ ? BacklogReader::choose_end(state, resume) : std::nullopt) {
+    if (const auto end = stretch_end()) {
       backlog_.emplace(*sql_, object_name(context_), *end);
       return;
     }
@@ -137,6 +141,7 @@ class PostgresStream final : public ChangeStream {
   std::stop_token stop_;
   std::optional<Connection> sql_;
   Connection replication_;
+  Lsn start_;
 
   std::mutex mutex_;  ///< Guards `durable_`, and `sender_` against being set.
   std::condition_variable_any acknowledged_;
