@@ -156,14 +156,14 @@ def measure_memory(rig: Rig) -> list[Comparison]:
     title = f"comparing {rows:,} rows that all differ"
     memory = Comparison(f"Peak resident memory when {title}", "MiB")
     duration = Comparison(f"Time for {title}", "s")
-    for _ in range(rig.runs):
-        results = rig.new_folder()
-        start = time.perf_counter()
-        strait = start_compare(source, target, "--tables", "readings", "--results", results)
-        _, status, usage = os.wait4(strait.process.pid, 0)
-        duration.add(STRAIT, time.perf_counter() - start)
-        strait.process.returncode = os.waitstatus_to_exitcode(status)
-        require(STRAIT, only_table(strait)["changed"], rows)
-        memory.add(STRAIT, usage.ru_maxrss / 1024)
-        shutil.rmtree(results)
+    # Once only: it takes minutes, as every row is confirmed by its key.
+    results = rig.new_folder()
+    start = time.perf_counter()
+    strait = start_compare(source, target, "--tables", "readings", "--results", results)
+    _, status, usage = os.wait4(strait.process.pid, 0)
+    duration.add(STRAIT, time.perf_counter() - start)
+    strait.process.returncode = os.waitstatus_to_exitcode(status)
+    require(STRAIT, only_table(strait)["changed"], rows)
+    memory.add(STRAIT, usage.ru_maxrss / 1024)
+    shutil.rmtree(results)
     return [memory, duration]

@@ -144,7 +144,10 @@ void Decoder::decode_truncate(ByteReader& body) {
 void Decoder::decode_own_message(ByteReader& body) {
   const bool transactional = (body.byte() & 1) != 0;
   body.big_endian<uint64_t>();
-  if (body.zero_terminated() != own_prefix_ || !transactional) return;
+  const std::string_view prefix = body.zero_terminated();
+  if (!transactional) return;
+  if (prefix == kNudgePrefix) output();  // An empty transaction, whose commit moves the target on.
+  if (prefix != own_prefix_) return;
   ByteReader content(body.bytes(body.big_endian<uint32_t>()));
   const size_t size = content.rest().size();
   const auto kind = static_cast<MessageKind>(size == 0 ? 0 : content.byte());

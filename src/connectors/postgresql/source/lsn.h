@@ -19,4 +19,7 @@ void format_position(Lsn lsn, Position& out);
 /// Reads a pg_lsn or a Position. Empty text is 0. Throws MalformedBytes.
 [[nodiscard]] Lsn parse_lsn(std::string_view text);
 
+/// Of an empty logical message, which a compare writes so that idle replication advances past it.
+inline constexpr const char* kNudgePrefix = "strait compare";
+
 }  // namespace strait::postgresql
