@@ -146,7 +146,8 @@ void NetChanges::overlay(NetRow& row, Value* after) {
   row.image = after;
 }
 
-void NetChanges::write_updates(TableWriter& writer, std::vector<NetRow>& updates, Reordering& reordering) {
+void NetChanges::write_updates(TableWriter& writer, std::vector<NetRow>& updates,
+                               Reordering& reordering) {
   const bool has_key_order = !keys_moved_ && !binding_.match.empty();
   const bool ventures = has_key_order && !only_key_constrained_ && reordering.allowed &&
                         updates.size() >= kWorthReordering;

@@ -74,7 +74,8 @@ class NetChanges {
   bool has_successor(const NetRow& row);
   void overlay(NetRow& row, Value* after);
   void write_updates(TableWriter& writer, std::vector<NetRow>& updates, Reordering& reordering);
-  void write_by_columns(TableWriter& writer, RowSet::Kind kind, const std::vector<NetRow>& rows, bool keep_order);
+  void write_by_columns(TableWriter& writer, RowSet::Kind kind, const std::vector<NetRow>& rows,
+                        bool keep_order);
 
   const TableBinding& binding_;
   Arena& arena_;

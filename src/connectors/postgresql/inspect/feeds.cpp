@@ -183,7 +183,8 @@ void flush_server_log(Connection& source) {
   try {
     source.query("flush the log", R"(
       SELECT set_config('synchronous_commit', 'local', true),
-             pg_logical_emit_message(true, $1, ''::text))", {kNudgePrefix});
+             pg_logical_emit_message(true, $1, ''::text))",
+                 {kNudgePrefix});
   } catch (const ServerError&) {
     if (lost_connection(source)) throw;
   }

@@ -10,7 +10,8 @@ class BacklogReader {
  public:
   /// Where the next stretch should end, or nullopt when the replication protocol suits better.
   /// `read` is how many bytes of log this stream has covered.
-  [[nodiscard]] static std::optional<Lsn> choose_end(const SlotState& slot, Lsn resume, uint64_t read);
+  [[nodiscard]] static std::optional<Lsn> choose_end(const SlotState& slot, Lsn resume,
+                                                     uint64_t read);
 
   /// Reads from the slot's confirmed position, and leaves the slot where it is.
   BacklogReader(Connection& connection, const std::string& name, Lsn end);

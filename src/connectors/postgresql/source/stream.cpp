@@ -93,7 +93,8 @@ class PostgresStream final : public ChangeStream {
     Slot slot(*sql_, context_);
     SlotState state = slot.require_continuity(resume);
     const auto stretch_end = [&] {
-      return may_use_sql_ ? BacklogReader::choose_end(state, resume, resume - start_) : std::nullopt;
+      return may_use_sql_ ? BacklogReader::choose_end(state, resume, resume - start_)
+                          : std::nullopt;
     };
     // A reader starts by rereading from the slot's restart position, which the replication protocol
     // does ten times as slowly as this. A second advance can move that position further.
