@@ -18,7 +18,9 @@ def write_log(source, megabytes):
 
 def write_transactions(source, count):
     source.execute(f"""
-        DO $$ BEGIN FOR i IN 1..{count} LOOP INSERT INTO t VALUES (i, 'row'); COMMIT; END LOOP; END $$
+        DO $$ BEGIN
+          FOR i IN 1..{count} LOOP INSERT INTO t VALUES (i, 'row'); COMMIT; END LOOP;
+        END $$
     """)
 
 

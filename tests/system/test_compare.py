@@ -245,7 +245,9 @@ def test_the_summary_counts_rows_and_marks_the_columns_that_differ(sides):
     assert different.returncode == 1
     assert "1 missing, 2 extra, 1 changed" in different.stdout
     [changed] = [line for line in different.stdout.splitlines() if line.startswith("  changed")]
-    assert "*v: source" in changed and "target NULL" in changed and "same" not in changed
+    assert "*v: source" in changed
+    assert "target NULL" in changed
+    assert "same" not in changed
 
     table = sides.compare("--samples", 2).table("t")
     assert (table["rows"], table["target_rows"], table["in_flight"]) == (20, 21, 0)

@@ -223,12 +223,12 @@ def test_an_idle_or_disabled_subscription_costs_no_wait(source, subscriber, run)
 
 
 @pytest.fixture
-def row_filters(source):
+def _row_filters(source):
     if int(source.value("SHOW server_version_num")) < 150000:
         pytest.skip("publications have row filters from PostgreSQL 15")
 
 
-@pytest.mark.usefixtures("row_filters")
+@pytest.mark.usefixtures("_row_filters")
 def test_a_publication_s_row_filters_and_column_lists_are_followed(source, subscriber, run):
     for database in source, subscriber:
         database.execute("""
@@ -336,7 +336,7 @@ def test_without_the_replica_role_triggers_and_cascades_are_refused(source, new_
     assert_equal(source, target)
 
 
-@pytest.mark.usefixtures("row_filters")
+@pytest.mark.usefixtures("_row_filters")
 def test_two_subscriptions_that_each_carry_part_of_a_table_are_both_followed(
     source, subscriber, run
 ):
