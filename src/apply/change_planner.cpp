@@ -62,9 +62,10 @@ ChangePlanner::Change ChangePlanner::prepare(Table& table, const Record& record)
 }
 
 void ChangePlanner::add(Table& table, const Change& change, ApplyMode mode) {
+  const size_t entries = table.pending_.entries();
   if (mode == ApplyMode::merged && hold(table, change.kind, change.before, change.after)) {
     if (!std::exchange(table.listed_, true)) holding_.push_back(&table);
-    ++held_changes_;
+    held_entries_ += table.pending_.entries() - entries;
     return;
   }
   write_held(table);
@@ -75,7 +76,7 @@ void ChangePlanner::write_held(Table& table) {
   if (table.strategy_ == TableStrategy::total_order) {
     write_held();
   } else {
-    table.pending_.write(*table.writer_);
+    table.pending_.write(*table.writer_, reordering_);
   }
 }
 
@@ -107,11 +108,11 @@ void ChangePlanner::write_now(Table& table, RecordKind kind, const RowChange& ch
 
 void ChangePlanner::write_held() {
   for (Table* table : holding_) {
-    table->pending_.write(*table->writer_);
+    table->pending_.write(*table->writer_, reordering_);
     table->listed_ = false;
   }
   holding_.clear();
-  held_changes_ = 0;
+  held_entries_ = 0;
 }
 
 void ChangePlanner::flush() {
