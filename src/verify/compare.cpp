@@ -159,7 +159,7 @@ class Run {
   }
 
   std::string describe_confirmation() const {
-    const std::string by_clock = fmt::format(
+    std::string by_clock = fmt::format(
         "after {}", format_seconds(std::chrono::duration<double>(options_.latency).count()));
     size_t by_position = 0;
     size_t compared = 0;

@@ -22,8 +22,8 @@ Suspects slice(const Suspects& whole, size_t first, size_t end) {
 }  // namespace
 
 size_t Suspects::bytes() const {
-  size_t total = sizeof(Suspects);
-  for (const std::string& key : keys) total += sizeof key + key.size() + sizeof(uint64_t);
+  size_t total = sizeof(Suspects) + keys.size() * (sizeof(std::string) + sizeof(uint64_t));
+  for (const std::string& key : keys) total += key.size();
   return total;
 }
 

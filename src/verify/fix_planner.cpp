@@ -58,7 +58,8 @@ class FixPlanner {
         const uint64_t times = std::min(count, unwanted[next].second);
         updates_.push_back(update(key, *unwanted[next].first, *row, times));
         count -= times;
-        if ((unwanted[next].second -= times) == 0) ++next;
+        unwanted[next].second -= times;
+        if (unwanted[next].second == 0) ++next;
       }
       if (count > 0) inserts_.push_back({key, count, {}, to_insert(*row, with_excluded)});
     }

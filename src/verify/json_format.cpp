@@ -165,8 +165,8 @@ class Document {
 
   bool take_hex(uint32_t& code) {
     if (rest_.size() < 4) return false;
-    const char* end = rest_.data() + 4;
-    if (std::from_chars(rest_.data(), end, code, 16).ptr != end) return false;
+    const std::string_view digits = rest_.substr(0, 4);
+    if (std::from_chars(digits.begin(), digits.end(), code, 16).ptr != digits.end()) return false;
     rest_.remove_prefix(4);
     return true;
   }

@@ -73,6 +73,7 @@ std::vector<std::string> row_identity(const StoredTable& table, bool without_row
     return identity;
   }
   std::vector<std::string> names;
+  names.reserve(table.description.columns.size());
   for (const TargetColumn& column : table.description.columns) names.push_back(column.name);
   if (auto rowid = free_rowid_name(names)) identity.push_back(std::move(*rowid));
   return identity;
@@ -101,7 +102,7 @@ bool has_triggers(Database& database, const std::string& table) {
 }
 
 std::optional<std::string> free_rowid_name(const std::vector<std::string>& columns) {
-  for (const std::string name : {"rowid", "_rowid_", "oid"}) {
+  for (std::string name : {"rowid", "_rowid_", "oid"}) {
     if (std::ranges::count(columns, name, fold_case) == 0) return name;
   }
   return std::nullopt;

@@ -40,6 +40,7 @@ void check_new_table(const TablePlan& plan, std::vector<Finding>& findings) {
   const TableDefinition& definition = plan.definition;
   const std::string& name = plan.target.name;
   std::vector<std::string> columns;
+  columns.reserve(definition.schema.columns.size());
   for (const Column& column : definition.schema.columns) columns.push_back(column.name);
 
   if (columns.empty() || columns.size() > kMaxColumns) {

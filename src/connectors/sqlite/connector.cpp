@@ -50,8 +50,10 @@ Connector connector() {
             return "sqlite://" +
                    absl::StrReplaceAll(absolute_path(url), {{"%", "%25"}, {"?", "%3F"}});
           },
-      .open_target = [](const DatabaseUrl& url,
-                        std::stop_token stop) { return open_target(absolute_path(url), stop); },
+      .open_target =
+          [](const DatabaseUrl& url, std::stop_token stop) {
+            return open_target(absolute_path(url), std::move(stop));
+          },
       .open_inspector =
           [](const DatabaseUrl& url, std::stop_token stop) {
             return open_inspector(absolute_path(url), std::move(stop));
