@@ -24,7 +24,9 @@ def pgloader(source: MysqlDatabase, target: PostgresDatabase, folder: Path) -> N
         WITH workers = {2 * len(os.sched_getaffinity(0))}, concurrency = 1, prefetch rows = 25000
         ALTER SCHEMA '{source.name}' RENAME TO 'public';
     """)
-    output_of("pgloader", "--dynamic-space-size", 4096, "--root-dir", folder, "--on-error-stop", script)
+    output_of(
+        "pgloader", "--dynamic-space-size", 4096, "--root-dir", folder, "--on-error-stop", script
+    )
 
 
 class Chameleon:
@@ -34,24 +36,51 @@ class Chameleon:
         if not (CHAMELEON_HOME / "bin/chameleon").exists():
             progress("installing pg_chameleon")
             output_of(sys.executable, "-m", "venv", CHAMELEON_HOME)
-            output_of(CHAMELEON_HOME / "bin/pip", "install", "--disable-pip-version-check", f"pg_chameleon=={CHAMELEON_VERSION}")
+            output_of(
+                CHAMELEON_HOME / "bin/pip",
+                "install",
+                "--disable-pip-version-check",
+                f"pg_chameleon=={CHAMELEON_VERSION}",
+            )
         self.folder = folder
         self._run("set_configuration_files")
         login = {"host": "127.0.0.1", "password": "", "charset": "utf8"}
         settings = {
-            "pid_dir": f"{folder}/", "log_dir": f"{folder}/", "log_dest": "stdout", "log_level": "warning",
-            "log_days_keep": 1, "rollbar_key": "", "rollbar_env": "", "type_override": None, "fillfactor": None,
+            "pid_dir": f"{folder}/",
+            "log_dir": f"{folder}/",
+            "log_dest": "stdout",
+            "log_level": "warning",
+            "log_days_keep": 1,
+            "rollbar_key": "",
+            "rollbar_env": "",
+            "type_override": None,
+            "fillfactor": None,
             "pg_conn": login | {"port": target.port, "user": target.user, "database": target.name},
             "sources": {
                 "mysql": {
                     "type": "mysql",
-                    "db_conn": login | {"port": source.port, "user": source.user, "connect_timeout": 10},
+                    "db_conn": login
+                    | {"port": source.port, "user": source.user, "connect_timeout": 10},
                     "schema_mappings": {source.name: "public"},
-                    "limit_tables": None, "skip_tables": None, "skip_events": None, "grant_select_to": None,
-                    "lock_timeout": "120s", "my_server_id": 100, "replica_batch_size": 10000, "replay_max_rows": 10000,
-                    "batch_retention": "1 day", "copy_max_memory": "300M", "copy_mode": "direct", "out_dir": str(folder),
-                    "sleep_loop": 0.1, "on_error_replay": "exit", "on_error_read": "exit", "auto_maintenance": "disabled",
-                    "gtid_enable": False, "keep_existing_schema": False, "net_read_timeout": 600,
+                    "limit_tables": None,
+                    "skip_tables": None,
+                    "skip_events": None,
+                    "grant_select_to": None,
+                    "lock_timeout": "120s",
+                    "my_server_id": 100,
+                    "replica_batch_size": 10000,
+                    "replay_max_rows": 10000,
+                    "batch_retention": "1 day",
+                    "copy_max_memory": "300M",
+                    "copy_mode": "direct",
+                    "out_dir": str(folder),
+                    "sleep_loop": 0.1,
+                    "on_error_replay": "exit",
+                    "on_error_read": "exit",
+                    "auto_maintenance": "disabled",
+                    "gtid_enable": False,
+                    "keep_existing_schema": False,
+                    "net_read_timeout": 600,
                 }
             },
         }
@@ -60,7 +89,13 @@ class Chameleon:
             self._run(step)
 
     def start(self) -> "subprocess.Popen[bytes]":
-        return spawn(self._command("start_replica"), "TERM", env=self._environment(), stdout=subprocess.DEVNULL, start_new_session=True)
+        return spawn(
+            self._command("start_replica"),
+            "TERM",
+            env=self._environment(),
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+        )
 
     def _command(self, step: str) -> list[object]:
         return [CHAMELEON_HOME / "bin/chameleon", step, "--source", "mysql"]
@@ -69,6 +104,11 @@ class Chameleon:
         return os.environ | {"HOME": str(self.folder)}
 
     def _run(self, step: str) -> None:
-        done = subprocess.run(list(map(str, self._command(step))), env=self._environment(), capture_output=True, text=True)
+        done = subprocess.run(
+            list(map(str, self._command(step))),
+            env=self._environment(),
+            capture_output=True,
+            text=True,
+        )
         if done.returncode != 0:
             raise RuntimeError(f"pg_chameleon's {step} failed:\n{done.stdout}{done.stderr}")

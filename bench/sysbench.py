@@ -47,19 +47,27 @@ class Source:
         self.rows = rig.scaled(250_000, at_least=100)
         progress(f"filling the source, {self.database.value('SELECT version()')}")
         self._sysbench("prepare")
-        self.database.execute(f"CREATE TABLE finish_line (id int PRIMARY KEY); ANALYZE TABLE {', '.join(TABLES)}")
+        self.database.execute(
+            f"CREATE TABLE finish_line (id int PRIMARY KEY); ANALYZE TABLE {', '.join(TABLES)}"
+        )
         self.expected = fingerprint(self.database)
 
     def write_backlog(self) -> str:
         progress("writing the backlog")
         transactions = self.rig.scaled(100_000)
-        self._sysbench("run", f"--events={transactions}", "--time=0", "--threads=4", "--rand-seed=1")
+        self._sysbench(
+            "run", f"--events={transactions}", "--time=0", "--threads=4", "--rand-seed=1"
+        )
         self.database.execute("INSERT INTO finish_line VALUES (1)")
         self.expected = fingerprint(self.database)
         return f"Catch-up of {transactions:,} sysbench oltp_write_only transactions"
 
     def loaded_pipelines(self, new_target: Callable[[], Database]) -> list[Pipeline]:
-        pipelines = [self.rig.pipeline(self.database, new_target()) for _ in range(self.rig.runs) if self.rig.includes(STRAIT)]
+        pipelines = [
+            self.rig.pipeline(self.database, new_target())
+            for _ in range(self.rig.runs)
+            if self.rig.includes(STRAIT)
+        ]
         for pipeline in pipelines:
             pipeline.catch_up(timeout=TIMEOUT)
         return pipelines
@@ -70,13 +78,22 @@ class Source:
 
     def _sysbench(self, *arguments: str) -> None:
         login = "--mysql-host=127.0.0.1", f"--mysql-port={self.server.port}", "--mysql-user=root"
-        output_of("sysbench", "oltp_write_only", *login, f"--tables={len(TABLES)}", f"--table-size={self.rows}", *arguments)
+        output_of(
+            "sysbench",
+            "oltp_write_only",
+            *login,
+            f"--tables={len(TABLES)}",
+            f"--table-size={self.rows}",
+            *arguments,
+        )
 
 
 def copy_tables(source: MysqlDatabase, target: MysqlDatabase) -> None:
     for table in [*TABLES, "finish_line"]:
         original = f"{source.name}.{table}"
-        target.execute(f"CREATE TABLE {table} LIKE {original}; INSERT INTO {table} SELECT * FROM {original}")
+        target.execute(
+            f"CREATE TABLE {table} LIKE {original}; INSERT INTO {table} SELECT * FROM {original}"
+        )
 
 
 def measure_mariadb(rig: Rig) -> list[Comparison]:
@@ -109,7 +126,9 @@ def measure_mariadb(rig: Rig) -> list[Comparison]:
         target.execute(f"DROP TABLE IF EXISTS {', '.join(TABLES)}, finish_line")
         copy_tables(template, target)
         target.execute(f"FLUSH TABLES {', '.join(TABLES)} FOR EXPORT")  # Writes out their pages.
-        server.admin.execute(f"SET GLOBAL innodb_flush_log_at_trx_commit = {int(contender == STRAIT)}")
+        server.admin.execute(
+            f"SET GLOBAL innodb_flush_log_at_trx_commit = {int(contender == STRAIT)}"
+        )
         result.add(contender, seconds_for(work))
         server.admin.execute("STOP SLAVE; RESET SLAVE")
         source.verify(contender, target)
@@ -121,8 +140,12 @@ def measure_postgresql(rig: Rig) -> list[Comparison]:
     source = Source(rig)
     progress("loading the targets")
     pipelines = source.loaded_pipelines(rig.target.create_database)
-    peer_targets = [rig.target.create_database() for _ in range(rig.runs) if rig.includes("pg_chameleon")]
-    peers = [mysql_peers.Chameleon(source.database, target, rig.new_folder()) for target in peer_targets]
+    peer_targets = [
+        rig.target.create_database() for _ in range(rig.runs) if rig.includes("pg_chameleon")
+    ]
+    peers = [
+        mysql_peers.Chameleon(source.database, target, rig.new_folder()) for target in peer_targets
+    ]
     result = Comparison(source.write_backlog() + ", MariaDB to PostgreSQL", "s")
 
     def follow(run: int) -> None:
@@ -137,7 +160,11 @@ def measure_postgresql(rig: Rig) -> list[Comparison]:
         assert isinstance(target, PostgresDatabase)
         warm(target)
         rig.checkpoint()
-        work = partial(pipelines[run].catch_up, timeout=TIMEOUT) if contender == STRAIT else partial(follow, run)
+        work = (
+            partial(pipelines[run].catch_up, timeout=TIMEOUT)
+            if contender == STRAIT
+            else partial(follow, run)
+        )
         result.add(contender, seconds_for(work))
         source.verify(contender, target)
         rig.target.drop_database(target)
@@ -146,16 +173,22 @@ def measure_postgresql(rig: Rig) -> list[Comparison]:
 
 def measure_load(rig: Rig) -> list[Comparison]:
     source = Source(rig)
-    result = Comparison(f"Load of {len(TABLES) * source.rows:,} rows with their indexes, MariaDB to PostgreSQL", "s")
+    result = Comparison(
+        f"Load of {len(TABLES) * source.rows:,} rows with their indexes, MariaDB to PostgreSQL", "s"
+    )
     for _, contender in rig.turns([STRAIT, "pgloader"]):
         target = rig.target.create_database()
         rig.checkpoint()
-        work: Callable[[], object] = partial(mysql_peers.pgloader, source.database, target, rig.new_folder())
+        work: Callable[[], object] = partial(
+            mysql_peers.pgloader, source.database, target, rig.new_folder()
+        )
         if contender == STRAIT:
             work = partial(rig.pipeline(source.database, target).catch_up, timeout=TIMEOUT)
         result.add(contender, seconds_for(work))
         source.verify(contender, target)
-        if target.value("SELECT count(*) FROM pg_indexes WHERE tablename LIKE 'sbtest%'") != 2 * len(TABLES):
+        if target.value(
+            "SELECT count(*) FROM pg_indexes WHERE tablename LIKE 'sbtest%'"
+        ) != 2 * len(TABLES):
             raise AssertionError(f"{contender} did not build the indexes")
         rig.target.drop_database(target)
     return [result]

@@ -74,8 +74,13 @@ def read(database: Database, table: str, source_types: dict[str, str]) -> Counte
         for kind in source_types.values()
     ]
     return Counter(
-        tuple(None if value is None else mean(value) for value, mean in zip(row, meanings, strict=True))
-        for row in database.query(f"{settings} SELECT {values} FROM {database.table_name('public', table)}")
+        tuple(
+            None if value is None else mean(value)
+            for value, mean in zip(row, meanings, strict=True)
+        )
+        for row in database.query(
+            f"{settings} SELECT {values} FROM {database.table_name('public', table)}"
+        )
     )
 
 
@@ -96,5 +101,7 @@ def differences(source: Database, target: Database, tables: Sequence[str] = ()) 
             found.append(f"{table}: not on the target")
         elif expected != actual:
             missing, extra = list(expected - actual), list(actual - expected)
-            found.append(f"{table}: missing {len(missing)} {missing[:3]!r:.1500}; extra {len(extra)} {extra[:3]!r:.1500}")
+            found.append(
+                f"{table}: missing {len(missing)} {missing[:3]!r:.1500}; extra {len(extra)} {extra[:3]!r:.1500}"
+            )
     return found

@@ -67,9 +67,7 @@ class Column:
     generated: bool
 
 
-def differences(
-    source: Database, target: Database, tables: Sequence[str] = ()
-) -> list[str]:
+def differences(source: Database, target: Database, tables: Sequence[str] = ()) -> list[str]:
     """Describes each table that differs, of those named (`table` or `schema.table`) or of all."""
     if not isinstance(source, PostgresDatabase) or target.engine == "mysql":
         return mixed_oracle.differences(source, target, tables)

@@ -17,7 +17,7 @@ struct InspectorTraits {
   std::string dialect;
   std::string database_identity;              ///< Equal only for the very same database.
   std::optional<std::string> default_schema;  ///< Nullopt when the engine has no schemas.
-  bool has_one_schema = false;  ///< As in TargetTraits.
+  bool has_one_schema = false;                ///< As in TargetTraits.
   bool case_blind_names = false;
 
   /// ReadPoint::saw is certain of all but the transactions that commit around the read.

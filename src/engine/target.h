@@ -106,9 +106,9 @@ struct TablePlan {
 
 struct TargetTraits {
   std::optional<std::string> default_schema;  ///< Nullopt when the engine has no schemas.
-  bool has_one_schema = false;  ///< Tables of other schemas go there too, under longer names.
-  bool parallel_writers = false;              ///< Several connections can load at once.
-  std::string database_identity;              ///< Equal only for the very same database.
+  bool has_one_schema = false;    ///< Tables of other schemas go there too, under longer names.
+  bool parallel_writers = false;  ///< Several connections can load at once.
+  std::string database_identity;  ///< Equal only for the very same database.
 };
 
 /// One connection to a database that receives changes. Methods throw Error, or Stopped when the

@@ -38,7 +38,8 @@ class Replay {
       step.old_hash = hash_bytes(encoder_.encode(change.before).rest);
     }
     // Only an update in place gives the same row whether or not the read had seen it.
-    step.is_doubtful = seen == Seen::perhaps && (change.kind != PairChange::Kind::row || step.from != step.to || step.old_hash);
+    step.is_doubtful = seen == Seen::perhaps && (change.kind != PairChange::Kind::row ||
+                                                 step.from != step.to || step.old_hash);
     if (step.to != kNoKey) step.after = image_of(change.after);
     bytes_ += sizeof(Step) + step.after.size();
     steps_.push_back(std::move(step));
@@ -54,7 +55,8 @@ class Replay {
         continue;
       }
       std::ranges::fill(reading.source, KeyRows());
-      reading.unknown.assign(reading.unknown.size(), step.kind == PairChange::Kind::unreadable || step.is_doubtful);
+      reading.unknown.assign(reading.unknown.size(),
+                             step.kind == PairChange::Kind::unreadable || step.is_doubtful);
     }
     for (KeyRows& under_key : reading.source) under_key.tidy();
   }
@@ -128,7 +130,8 @@ class Tail {
   void read(const ReadPoint& point, Replay& replay) try {
     if (!changes_) return;
     changes_->read([&](const PairChange& change) {
-      const Seen seen = change.position >= point.upper_bound ? Seen::no : point.saw(change.transaction_id);
+      const Seen seen =
+          change.position >= point.upper_bound ? Seen::no : point.saw(change.transaction_id);
       if (seen != Seen::yes) replay.note(change, seen);
     });
   } catch (const Error&) {

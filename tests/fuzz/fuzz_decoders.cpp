@@ -24,7 +24,8 @@ using Messages = std::vector<std::string>;
 
 class MemoryLedger final : public Ledger {
  public:
-  explicit MemoryLedger(std::map<std::string, std::string> entries) : entries_(std::move(entries)) {}
+  explicit MemoryLedger(std::map<std::string, std::string> entries)
+      : entries_(std::move(entries)) {}
 
   std::optional<std::string> get(const std::string& key) override {
     return entries_.contains(key) ? std::optional(entries_[key]) : std::nullopt;
@@ -49,7 +50,8 @@ Messages read_messages(const char* path) {
   content << std::ifstream(path, std::ios::binary).rdbuf();
   const std::string all = content.str();
   Messages messages;
-  for (ByteReader bytes(all); !bytes.empty();) messages.emplace_back(bytes.bytes(bytes.big_endian<uint32_t>()));
+  for (ByteReader bytes(all); !bytes.empty();)
+    messages.emplace_back(bytes.bytes(bytes.big_endian<uint32_t>()));
   return messages;
 }
 
@@ -76,7 +78,9 @@ size_t count_rows(const Chunk& chunk) noexcept {
   size_t rows = 0;
   RecordReader records(chunk);
   while (const Record* record = records.next()) {
-    if (record->kind != RecordKind::insert && record->kind != RecordKind::update && record->kind != RecordKind::remove) continue;
+    if (record->kind != RecordKind::insert && record->kind != RecordKind::update &&
+        record->kind != RecordKind::remove)
+      continue;
     std::vector<Value> row((*chunk.schemas)[record->slot]->columns.size());
     for (const std::string_view image : {record->before, record->after}) {
       if (!image.empty()) decode_row(image, row);
@@ -95,8 +99,12 @@ Decode binlog_decoder(const DatabaseUrl& url, const SourceContext& context) {
   const LogPoint start = History(*connection, *context.ledger).start();
   const FactBook facts(*context.ledger, connection->flavor());
   return [=, &context](Messages& events) {
-    const SourceLookups lookups{connection->flavor(), connection->database(), false, charsets.get(),
-                                [](const TableName&) { return std::vector<DeclaredColumn>(); }, [] { return true; }};
+    const SourceLookups lookups{connection->flavor(),
+                                connection->database(),
+                                false,
+                                charsets.get(),
+                                [](const TableName&) { return std::vector<DeclaredColumn>(); },
+                                [] { return true; }};
     FactBook book = facts;
     Recorder recorder(lookups, book);
     Decoder decoder(lookups, context, recorder, {start});
@@ -129,7 +137,8 @@ void fuzz(std::span<char*> arguments) {
   const std::string home = arguments[2];
   MemoryLedger ledger(FileLedger(local_file_system(), home + "/dirchk/source.json").list(""));
   const SourceContext context{"fuzz", &ledger, &local_file_system(), home};
-  const Decode decode = url.scheme == "postgresql" ? pgoutput_decoder(url, context) : binlog_decoder(url, context);
+  const Decode decode =
+      url.scheme == "postgresql" ? pgoutput_decoder(url, context) : binlog_decoder(url, context);
 
   Messages whole = read_messages(arguments[3]);
   const size_t rows = count_rows(decode(whole));
@@ -137,16 +146,16 @@ void fuzz(std::span<char*> arguments) {
   size_t accepted = 0;
   size_t refused = 0;
   for (size_t round = std::stoull(arguments[5]); round > 0; --round) try {
-    Messages messages = whole;
-    for (size_t faults = 1 + random() % 3; faults > 0; --faults) damage(messages, random);
-    count_rows(decode(messages));
-    ++accepted;
-  } catch (const MalformedBytes&) {
-    ++refused;
-  } catch (const Error& error) {
-    if (error.is_transient()) throw;
-    ++refused;
-  }
+      Messages messages = whole;
+      for (size_t faults = 1 + random() % 3; faults > 0; --faults) damage(messages, random);
+      count_rows(decode(messages));
+      ++accepted;
+    } catch (const MalformedBytes&) {
+      ++refused;
+    } catch (const Error& error) {
+      if (error.is_transient()) throw;
+      ++refused;
+    }
   fmt::print("{} {} {}\n", rows, accepted, refused);
 }
 

@@ -102,7 +102,10 @@ def test_every_failpoint_is_in_a_stage_that_is_tested_here():
 
 @pytest.mark.parametrize(
     ("failpoint", "pipeline"),
-    [(name, "postgresql-postgresql") for name in failpoints("setup", "load", "trail", "capture", "apply")]
+    [
+        (name, "postgresql-postgresql")
+        for name in failpoints("setup", "load", "trail", "capture", "apply")
+    ]
     + [(name, "postgresql-sqlite") for name in failpoints("setup", "load", "apply")]
     + [(name, "mysql-mariadb") for name in failpoints("load", "apply")],
     indirect=["pipeline"],

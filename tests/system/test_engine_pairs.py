@@ -38,7 +38,10 @@ def test_extreme_values_arrive_equal_and_compare_sees_one_unit(pipeline_between,
     # The keyless rows are found by every one of their values, whether loaded or streamed.
     firsts = ", ".join(str(values[0]) for values in types.values())
     samples = ", ".join(f"({1000 + n}, {firsts})" for n in range(len(types)))
-    follows(pipeline, f"INSERT INTO keyed VALUES {rows_of(types, 100)}; INSERT INTO bag SELECT * FROM keyed")
+    follows(
+        pipeline,
+        f"INSERT INTO keyed VALUES {rows_of(types, 100)}; INSERT INTO bag SELECT * FROM keyed",
+    )
     follows(
         pipeline,
         "UPDATE bag SET id = id + 20; DELETE FROM bag WHERE id % 2 = 0;"
@@ -71,7 +74,9 @@ UNFIT = [
 
 @pytest.mark.parametrize("arrival", ["load", "stream"])
 @pytest.mark.parametrize(("pair", "kind", "value", "policy", "result"), UNFIT)
-def test_an_unfit_value_stops_until_a_policy_is_named(pipeline_between, pair, kind, value, policy, result, arrival):
+def test_an_unfit_value_stops_until_a_policy_is_named(
+    pipeline_between, pair, kind, value, policy, result, arrival
+):
     pipeline = pipeline_between(pair)
     pipeline.source.execute(f"CREATE TABLE odd (id int PRIMARY KEY, v {kind})")
     checked = run_strait("check", pipeline.source.url, pipeline.target.url)
@@ -109,9 +114,13 @@ def test_an_unsigned_number_beyond_a_signed_column_stops(pipeline_between):
 
 
 def test_over_long_keys_stop_and_can_be_hashed_apart(pipeline_between, flavor):
-    pipeline = started(pipeline_between(f"postgresql-{flavor}"), "CREATE TABLE t (k text PRIMARY KEY, v int)")
+    pipeline = started(
+        pipeline_between(f"postgresql-{flavor}"), "CREATE TABLE t (k text PRIMARY KEY, v int)"
+    )
     follows(pipeline, "INSERT INTO t VALUES ('a', 1), ('A', 2), ('a ', 3), (repeat('😀', 768), 4)")
-    pipeline.source.execute("INSERT INTO t SELECT repeat('x', 800) || n, n FROM generate_series(5, 6) n")
+    pipeline.source.execute(
+        "INSERT INTO t SELECT repeat('x', 800) || n, n FROM generate_series(5, 6) n"
+    )
     stops(pipeline, "column k", "too-long=hash")
 
     pipeline.catch_up("--unfit", "too-long=hash")
@@ -141,16 +150,24 @@ def test_wide_tables_long_indexes_and_other_schemas_are_created(pipeline_between
 def test_a_number_that_binary_json_would_round_stops(pipeline_between):
     pipeline = pipeline_between("postgresql-mysql")
     pipeline.target.execute("CREATE TABLE t (id int PRIMARY KEY, v json)")
-    started(pipeline, """CREATE TABLE t (id int PRIMARY KEY, v jsonb);
-        INSERT INTO t VALUES (1, '{"bb": 1.50, "a": "123456789012345678901234567890"}')""")
+    started(
+        pipeline,
+        """CREATE TABLE t (id int PRIMARY KEY, v jsonb);
+        INSERT INTO t VALUES (1, '{"bb": 1.50, "a": "123456789012345678901234567890"}')""",
+    )
     verify("compare", pipeline, "--latency", 0, exits=0)
     pipeline.source.execute("INSERT INTO t VALUES (2, '[123456789012345678901234567890]')")
 
     stops(pipeline, "column v", "would round")
 
 
-def test_bytes_that_are_no_character_stop_both_load_and_stream(mysql_source, sqlite_target, new_pipeline):
-    pipeline = started(new_pipeline(mysql_source, sqlite_target), "CREATE TABLE t (v varchar(5) CHARACTER SET cp1250)")
+def test_bytes_that_are_no_character_stop_both_load_and_stream(
+    mysql_source, sqlite_target, new_pipeline
+):
+    pipeline = started(
+        new_pipeline(mysql_source, sqlite_target),
+        "CREATE TABLE t (v varchar(5) CHARACTER SET cp1250)",
+    )
     mysql_source.execute("SET sql_mode = ''; INSERT INTO t VALUES (_cp1250 x'81')")
 
     stops(pipeline, "column v", "no character of cp1250")
@@ -158,8 +175,12 @@ def test_bytes_that_are_no_character_stop_both_load_and_stream(mysql_source, sql
 
 
 def test_servers_in_other_zones_shift_nothing(new_mysql_cluster, new_pipeline):
-    source = new_mysql_cluster("mariadb", default_time_zone="+05:30", mysql56_temporal_format="OFF").create_database()
-    target = new_mysql_cluster("mariadb", default_time_zone="-08:00", sql_mode="ANSI,NO_BACKSLASH_ESCAPES").create_database()
+    source = new_mysql_cluster(
+        "mariadb", default_time_zone="+05:30", mysql56_temporal_format="OFF"
+    ).create_database()
+    target = new_mysql_cluster(
+        "mariadb", default_time_zone="-08:00", sql_mode="ANSI,NO_BACKSLASH_ESCAPES"
+    ).create_database()
     row = r"('2024-10-27 02:30:00.25', '2024-10-27 02:30:00', '2024-10-27 02:30:00.123456', '-10:00:00.5', '-838:59:59', 'a\\b')"
     pipeline = started(
         new_pipeline(source, target),

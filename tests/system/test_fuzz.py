@@ -13,7 +13,11 @@ from support.mysql import started
 
 
 def table_and_changes(kind):
-    types = {name: values for name, values in EXTREMES[kind].items() if len(name) < 200 and name != "text"}
+    types = {
+        name: values
+        for name, values in EXTREMES[kind].items()
+        if len(name) < 200 and name != "text"
+    }
     columns = ", ".join(f"c{n} {name} NULL" for n, name in enumerate(types))
     row = ", ".join(str(values[0]) for values in types.values())
     return (
@@ -27,8 +31,19 @@ def fuzz(pipeline, messages, rounds):
     corpus = pipeline.home.with_name("messages")
     corpus.write_bytes(b"".join(struct.pack(">I", len(message)) + message for message in messages))
     rounds *= int(os.environ.get("STRAIT_FUZZ", "1"))
-    arguments = pipeline.source.url, pipeline.home, corpus, os.environ.get("STRAIT_SEED", "1"), str(rounds)
-    done = subprocess.run([BINARY.with_name("fuzz_decoders"), *arguments], capture_output=True, text=True, errors="replace")
+    arguments = (
+        pipeline.source.url,
+        pipeline.home,
+        corpus,
+        os.environ.get("STRAIT_SEED", "1"),
+        str(rounds),
+    )
+    done = subprocess.run(
+        [BINARY.with_name("fuzz_decoders"), *arguments],
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
     assert done.returncode == 0, done.stderr[-6000:]
     rows, accepted, refused = map(int, done.stdout.split())
     assert rows >= 10 and accepted > 0 and refused > 0
@@ -45,7 +60,10 @@ def events_of(log):
 def test_the_binary_log_decoder(new_mysql_cluster, flavor, sqlite_target, new_pipeline):
     server = new_mysql_cluster(flavor, binlog_checksum="NONE")
     tables, changes = table_and_changes(flavor)
-    pipeline = started(new_pipeline(server.create_database(), sqlite_target), tables + "; CREATE TABLE j (id int PRIMARY KEY, j json)")
+    pipeline = started(
+        new_pipeline(server.create_database(), sqlite_target),
+        tables + "; CREATE TABLE j (id int PRIMARY KEY, j json)",
+    )
     source = pipeline.source
     document = """json_object('a', json_array(1, 70000, 1.5, 1e9, 'x', now(), null), 'b', json_object('c', repeat('d', 40)))"""
     special = {
@@ -57,7 +75,9 @@ def test_the_binary_log_decoder(new_mysql_cluster, flavor, sqlite_target, new_pi
         f"""FLUSH BINARY LOGS; {changes}; XA START 'x'; INSERT INTO j VALUES (1, {document}); XA END 'x';
         XA PREPARE 'x'; XA COMMIT 'x'; {special}; UPDATE j SET id = 2"""
     )
-    source.execute("ALTER TABLE j ADD (a int, KEY (a)), RENAME COLUMN j TO k /* é */; INSERT INTO j (id) VALUES (3)")
+    source.execute(
+        "ALTER TABLE j ADD (a int, KEY (a)), RENAME COLUMN j TO k /* é */; INSERT INTO j (id) VALUES (3)"
+    )
     log = server.data / server.admin.query("SHOW BINARY LOGS")[-1][0]
 
     fuzz(pipeline, events_of(log.read_bytes()), 5000)
@@ -67,7 +87,9 @@ def test_the_pgoutput_decoder(sqlite_pipeline):
     tables, changes = table_and_changes("postgresql")
     source = started(sqlite_pipeline, tables).source
     source.execute(changes)
-    source.execute("INSERT INTO bag (id, c11) SELECT n, repeat('x', 1500) FROM generate_series(1, 50) n")
+    source.execute(
+        "INSERT INTO bag (id, c11) SELECT n, repeat('x', 1500) FROM generate_series(1, 50) n"
+    )
     messages = source.query(
         """SET logical_decoding_work_mem = '64kB';
         SELECT data FROM pg_replication_slots, pg_logical_slot_peek_binary_changes(slot_name, NULL, NULL,

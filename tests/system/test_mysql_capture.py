@@ -40,8 +40,15 @@ def test_partial_images_take_defaults_and_leave_other_columns(pipeline, image):
         CREATE TABLE bag (a int, body text); INSERT INTO bag VALUES (1, 'x'), (1, 'x')""",
     )
     partial = f"SET binlog_row_image = {image};"
-    follows(pipeline, partial + "INSERT INTO t (body) VALUES ('long'), (NULL); INSERT INTO t (n) VALUES (1)")
-    follows(pipeline, partial + "UPDATE t SET n = 5; UPDATE t SET id = 9 WHERE id = 1; DELETE FROM t WHERE id = 2")
+    follows(
+        pipeline,
+        partial + "INSERT INTO t (body) VALUES ('long'), (NULL); INSERT INTO t (n) VALUES (1)",
+    )
+    follows(
+        pipeline,
+        partial
+        + "UPDATE t SET n = 5; UPDATE t SET id = 9 WHERE id = 1; DELETE FROM t WHERE id = 2",
+    )
     follows(pipeline, partial + "UPDATE bag SET a = 2 LIMIT 1")
     follows(pipeline, "ALTER TABLE t ALTER n SET DEFAULT 8")
     follows(pipeline, partial + "INSERT INTO t (body) VALUES ('eight')")
@@ -58,7 +65,10 @@ def test_a_default_that_changed_unseen_is_not_guessed(pipeline):
 @pytest.mark.parametrize("flavor", ["mysql"])
 def test_partial_json_changes_are_applied_to_the_old_document(pipeline):
     document = f'{{"a": 1, "list": [1, 2, 3], "pad": "{"x" * 200}", "k y": {{"z": null}}}}'
-    started(pipeline, f"CREATE TABLE t (id int PRIMARY KEY, other json, j json); INSERT INTO t VALUES (1, '1', '{document}')")
+    started(
+        pipeline,
+        f"CREATE TABLE t (id int PRIMARY KEY, other json, j json); INSERT INTO t VALUES (1, '1', '{document}')",
+    )
     partial = "SET binlog_row_value_options = PARTIAL_JSON;"
     for change in [
         "json_set(j, '$.a', 2)",
@@ -67,16 +77,28 @@ def test_partial_json_changes_are_applied_to_the_old_document(pipeline):
     ]:
         follows(pipeline, f"{partial} UPDATE t SET j = {change}")
 
-    pipeline.source.execute(f"{partial} SET binlog_row_image = MINIMAL; UPDATE t SET j = json_set(j, '$.list[0]', 5)")
+    pipeline.source.execute(
+        f"{partial} SET binlog_row_image = MINIMAL; UPDATE t SET j = json_set(j, '$.list[0]', 5)"
+    )
     stops(pipeline, "PARTIAL_JSON")
 
 
-def test_compressed_and_very_large_transactions_are_unpacked(new_mysql_cluster, flavor, sqlite_target, new_pipeline):
+def test_compressed_and_very_large_transactions_are_unpacked(
+    new_mysql_cluster, flavor, sqlite_target, new_pipeline
+):
     option = "binlog_transaction_compression" if flavor == "mysql" else "log_bin_compress"
     source = new_mysql_cluster(flavor, **{option: "ON"}).create_database()
-    pipeline = started(new_pipeline(source, sqlite_target), "CREATE TABLE t (id int PRIMARY KEY, v longblob)")
-    follows(pipeline, "INSERT INTO t VALUES (1, repeat('ab', 9000000)), (2, repeat('c', 999)); UPDATE t SET id = 3 WHERE id = 2")
-    follows(pipeline, f"TRUNCATE /* {'long ' * 99} */ t; INSERT INTO t VALUES (4, repeat('d', 999)); DELETE FROM t")
+    pipeline = started(
+        new_pipeline(source, sqlite_target), "CREATE TABLE t (id int PRIMARY KEY, v longblob)"
+    )
+    follows(
+        pipeline,
+        "INSERT INTO t VALUES (1, repeat('ab', 9000000)), (2, repeat('c', 999)); UPDATE t SET id = 3 WHERE id = 2",
+    )
+    follows(
+        pipeline,
+        f"TRUNCATE /* {'long ' * 99} */ t; INSERT INTO t VALUES (4, repeat('d', 999)); DELETE FROM t",
+    )
 
     source.execute(f"SET GLOBAL {option} = OFF; SET GLOBAL binlog_checksum = NONE")
     source.execute("INSERT INTO t VALUES (5, repeat('e', 17000000))")
@@ -87,7 +109,9 @@ def test_compressed_and_very_large_transactions_are_unpacked(new_mysql_cluster, 
 def test_xa_rows_are_held_until_commit_across_restarts_and_files(pipeline):
     source = started(pipeline).source
     for name, change in [("kept", "id = 1"), ("undone", "id = 2")]:
-        source.execute(f"XA START '{name}'; UPDATE items SET stock = 50 WHERE {change}; XA END '{name}'; XA PREPARE '{name}'")
+        source.execute(
+            f"XA START '{name}'; UPDATE items SET stock = 50 WHERE {change}; XA END '{name}'; XA PREPARE '{name}'"
+        )
     try:
         for count in (30, 31):
             source.execute(f"UPDATE items SET stock = {count} WHERE id = 3; FLUSH BINARY LOGS")
@@ -96,13 +120,19 @@ def test_xa_rows_are_held_until_commit_across_restarts_and_files(pipeline):
         assert stock(pipeline) == {1: 1, 2: 2, 3: 31, 30: 0, 31: 0}
     finally:
         source.execute("XA ROLLBACK 'undone'; XA COMMIT 'kept'")
-    follows(pipeline, "XA START 'one'; DELETE FROM items WHERE id = 3; XA END 'one'; XA COMMIT 'one' ONE PHASE")
+    follows(
+        pipeline,
+        "XA START 'one'; DELETE FROM items WHERE id = 3; XA END 'one'; XA COMMIT 'one' ONE PHASE",
+    )
     assert stock(pipeline)[1] == 50
 
 
 def test_the_load_waits_for_a_transaction_that_was_prepared_before(pipeline):
     source = pipeline.source
-    source.execute(ITEMS + "XA START 'early'; DELETE FROM items WHERE id = 1; XA END 'early'; XA PREPARE 'early'")
+    source.execute(
+        ITEMS
+        + "XA START 'early'; DELETE FROM items WHERE id = 1; XA END 'early'; XA PREPARE 'early'"
+    )
     try:
         strait = pipeline.start("--until-caught-up")
         strait.wait_for_stderr("waiting for prepared XA")
@@ -125,11 +155,19 @@ def test_rows_undone_beside_a_table_without_transactions_are_dropped(pipeline):
     )
 
 
-def test_one_statement_on_several_tables_and_reused_numbers_are_told_apart(pipeline, new_mysql_database, flavor):
+def test_one_statement_on_several_tables_and_reused_numbers_are_told_apart(
+    pipeline, new_mysql_database, flavor
+):
     other = new_mysql_database(flavor, "source")
     other.execute(ITEMS)
-    started(pipeline, ITEMS + "CREATE TABLE twin (name text, id int PRIMARY KEY); INSERT INTO twin VALUES ('a', 1)")
-    other.execute("DELETE FROM items WHERE id = 2; TRUNCATE items; INSERT INTO items VALUES (1, 'x', 0)")
+    started(
+        pipeline,
+        ITEMS
+        + "CREATE TABLE twin (name text, id int PRIMARY KEY); INSERT INTO twin VALUES ('a', 1)",
+    )
+    other.execute(
+        "DELETE FROM items WHERE id = 2; TRUNCATE items; INSERT INTO items VALUES (1, 'x', 0)"
+    )
     follows(
         pipeline,
         f"""UPDATE items a, twin b, {other.name}.items c SET a.stock = 5, b.name = 'b', c.stock = 6 WHERE a.id = b.id;
@@ -145,7 +183,10 @@ def test_one_statement_on_several_tables_and_reused_numbers_are_told_apart(pipel
         ("ALTER TABLE items TRUNCATE PARTITION low", "partition"),
         ("ALTER TABLE items DROP PARTITION low", "partition"),
         ("ALTER TABLE items EXCHANGE PARTITION low WITH TABLE spare", "partition"),
-        ("ALTER TABLE items DROP name; ALTER TABLE items ADD name varchar(20) AFTER id", "changed twice"),
+        (
+            "ALTER TABLE items DROP name; ALTER TABLE items ADD name varchar(20) AFTER id",
+            "changed twice",
+        ),
         ("SET sql_mode = ''; ALTER TABLE items MODIFY name varchar(2)", "strict mode"),
         ("RENAME TABLE items TO old, spare TO items", "renamed"),
         ("DROP TABLE items; CREATE TABLE items LIKE spare", "dropped"),
@@ -155,7 +196,8 @@ def test_changes_that_the_log_has_only_as_text_stop_until_a_reload(pipeline, sta
     flags = ["--tables", "items,other"]
     started(
         pipeline,
-        ITEMS + """CREATE TABLE spare LIKE items; CREATE VIEW through AS SELECT * FROM items; CREATE TABLE other (a int);
+        ITEMS
+        + """CREATE TABLE spare LIKE items; CREATE VIEW through AS SELECT * FROM items; CREATE TABLE other (a int);
         ALTER TABLE items PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (2), PARTITION high VALUES LESS THAN MAXVALUE)""",
         *flags,
     )
@@ -209,8 +251,13 @@ def test_hidden_and_computed_columns_shift_no_others(mysql_pipeline, flavor):
           secret int INVISIBLE); {hidden[flavor]}"""
     )
     assert ("system-versioned" in mysql_pipeline.catch_up().stderr) == (flavor == "mariadb")
-    follows(mysql_pipeline, "INSERT INTO t (id, n, secret) VALUES (1, 2, 3), (2, 3, 4); INSERT INTO u VALUES ('a', 1), ('b', 2)")
-    follows(mysql_pipeline, "UPDATE t SET n = 9; UPDATE u SET n = 5; DELETE FROM u WHERE body = 'a'")
+    follows(
+        mysql_pipeline,
+        "INSERT INTO t (id, n, secret) VALUES (1, 2, 3), (2, 3, 4); INSERT INTO u VALUES ('a', 1), ('b', 2)",
+    )
+    follows(
+        mysql_pipeline, "UPDATE t SET n = 9; UPDATE u SET n = 5; DELETE FROM u WHERE body = 'a'"
+    )
 
 
 FAMILY = """
@@ -226,7 +273,9 @@ INSERT INTO toy VALUES (1), (1), (3), (5); INSERT INTO tree VALUES (1, NULL), (2
 """
 
 
-@pytest.mark.parametrize("pair", ["mysql-postgresql", "mariadb-sqlite", "mariadb-mariadb", "mysql-mysql"])
+@pytest.mark.parametrize(
+    "pair", ["mysql-postgresql", "mariadb-sqlite", "mariadb-mariadb", "mysql-mysql"]
+)
 def test_cascades_that_the_log_omits_are_derived(pipeline_between, pair):
     pipeline = started(pipeline_between(pair), FAMILY)
     follows(
@@ -246,7 +295,9 @@ def test_a_child_without_its_cascading_parent_is_refused(pipeline):
     stops(pipeline, "parent", flags=["--tables", "child"])
 
 
-def test_two_pipelines_and_a_target_on_one_server_leave_each_other_alone(pipeline, new_mysql_database, new_pipeline, flavor):
+def test_two_pipelines_and_a_target_on_one_server_leave_each_other_alone(
+    pipeline, new_mysql_database, new_pipeline, flavor
+):
     beside = new_pipeline(pipeline.source, new_mysql_database(flavor, "source"))
     started(pipeline).start_streaming()
     beside.start_streaming()

@@ -50,7 +50,9 @@ def follow(replica, primary):
     )
 
 
-def test_check_names_each_setting_and_grant_and_they_suffice(new_mysql_cluster, flavor, new_pipeline):
+def test_check_names_each_setting_and_grant_and_they_suffice(
+    new_mysql_cluster, flavor, new_pipeline
+):
     server = new_mysql_cluster(flavor, binlog_format="MIXED", binlog_row_metadata="MINIMAL")
     source, target = server.create_database(), server.create_database()
     source.execute(
@@ -81,8 +83,16 @@ def test_a_log_that_would_be_empty_is_refused(server, new_mysql_cluster, flavor,
     source.execute(ITEMS)
     replica = new_mysql_cluster(flavor, log_slave_updates="OFF")
     follow(replica, server)
-    wait_until(lambda: replica.admin.query("SELECT 1 FROM information_schema.tables WHERE table_name = 'items'"), "the copy")
-    assert "does not log what it replicates" in check(replace(source, port=replica.port), sqlite_target).stdout
+    wait_until(
+        lambda: replica.admin.query(
+            "SELECT 1 FROM information_schema.tables WHERE table_name = 'items'"
+        ),
+        "the copy",
+    )
+    assert (
+        "does not log what it replicates"
+        in check(replace(source, port=replica.port), sqlite_target).stdout
+    )
 
     server.restart(binlog_ignore_db="shop")
     assert "leaves out database shop" in check(source, sqlite_target).stdout
@@ -93,24 +103,43 @@ def test_a_log_that_would_be_empty_is_refused(server, new_mysql_cluster, flavor,
 def test_tls_is_used_and_verified(server, pipeline, new_pipeline, tmp_path):
     source = pipeline.source
     if not server.admin.value("SELECT @@ssl_cert"):
-        assert "does not offer TLS" in repr(check(replace(source, url_options="ssl-mode=required"), pipeline.target))
+        assert "does not offer TLS" in repr(
+            check(replace(source, url_options="ssl-mode=required"), pipeline.target)
+        )
     for name in ("server", "stranger"):
         request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
-        subprocess.run([*request.split(), "-keyout", f"{name}.key", "-out", f"{name}.pem"], cwd=tmp_path, check=True, capture_output=True)
-    files = {f"ssl_{kind}": shutil.copy(tmp_path / f"server.{end}", server.directory) for kind, end in [("cert", "pem"), ("key", "key")]}
+        subprocess.run(
+            [*request.split(), "-keyout", f"{name}.key", "-out", f"{name}.pem"],
+            cwd=tmp_path,
+            check=True,
+            capture_output=True,
+        )
+    files = {
+        f"ssl_{kind}": shutil.copy(tmp_path / f"server.{end}", server.directory)
+        for kind, end in [("cert", "pem"), ("key", "key")]
+    }
     give_to_server(server.directory)
     server.restart(**files)
     source.execute("CREATE USER secure IDENTIFIED BY 'pw' REQUIRE SSL; GRANT ALL ON *.* TO secure")
     secure = source.as_user("secure", "pw")
 
-    for options in ("ssl-mode=disabled", f"ssl-ca={tmp_path}/stranger.pem", "ssl-mode=verify_identity", "sslmode=x"):
+    for options in (
+        "ssl-mode=disabled",
+        f"ssl-ca={tmp_path}/stranger.pem",
+        "ssl-mode=verify_identity",
+        "sslmode=x",
+    ):
         assert check(replace(secure, url_options=options), pipeline.target).returncode != 0, options
     pipeline.run("remove", "--yes")
-    verified = new_pipeline(replace(secure, url_options=f"ssl-ca={tmp_path}/server.pem"), pipeline.target)
+    verified = new_pipeline(
+        replace(secure, url_options=f"ssl-ca={tmp_path}/server.pem"), pipeline.target
+    )
     strait = verified.start_streaming("--existing-rows", "replace")
     verified.source = source
     for _ in range(2):
-        source.execute("INSERT INTO items SELECT id + (SELECT max(id) FROM items), name, 0 FROM items")
+        source.execute(
+            "INSERT INTO items SELECT id + (SELECT max(id) FROM items), name, 0 FROM items"
+        )
         verified.wait_until_equal()
         server.crash()
         server.start()
@@ -130,8 +159,12 @@ def test_purged_logs_stop_capture_but_only_if_they_were_needed(server, pipeline)
 
 def test_a_log_that_was_reset_is_not_taken_for_the_old_one(server, pipeline):
     second = pipeline.source.value("SELECT unix_timestamp()")
-    wait_until(lambda: pipeline.source.value("SELECT unix_timestamp()") > second, "a later file time")
-    server.admin.execute("RESET MASTER" if server.flavor == "mariadb" else "RESET BINARY LOGS AND GTIDS")
+    wait_until(
+        lambda: pipeline.source.value("SELECT unix_timestamp()") > second, "a later file time"
+    )
+    server.admin.execute(
+        "RESET MASTER" if server.flavor == "mariadb" else "RESET BINARY LOGS AND GTIDS"
+    )
     stops(pipeline, "binary log", "--reload '*'")
 
     pipeline.source.execute("UPDATE items SET stock = stock + 1;" * 20)  # The same GTIDs again.
@@ -154,7 +187,9 @@ def test_another_server_at_the_address_is_refused(server, pipeline, new_mysql_cl
     stops(pipeline, "binary log", "wrong server")
 
 
-def test_capture_follows_a_failover_to_a_promoted_replica(server, pipeline, new_mysql_cluster, flavor):
+def test_capture_follows_a_failover_to_a_promoted_replica(
+    server, pipeline, new_mysql_cluster, flavor
+):
     replica = new_mysql_cluster(flavor, skip_slave_start=True)
     replica.admin.execute("FLUSH BINARY LOGS; FLUSH BINARY LOGS")
     follow(replica, server)
@@ -165,7 +200,12 @@ def test_capture_follows_a_failover_to_a_promoted_replica(server, pipeline, new_
     follows(pipeline, f"{other_origin}; INSERT INTO items VALUES (4, 'other origin', 4)")
     pipeline.source.execute("INSERT INTO items VALUES (5, 'not yet captured', 5)")
     copy = replace(pipeline.source, port=replica.port)
-    wait_until(lambda: replica.admin.query("SELECT 1 FROM information_schema.tables WHERE table_name = 'items'"), "the table")
+    wait_until(
+        lambda: replica.admin.query(
+            "SELECT 1 FROM information_schema.tables WHERE table_name = 'items'"
+        ),
+        "the table",
+    )
     wait_until(lambda: copy.query("SELECT 1 FROM items WHERE id = 5"), "the replica")
 
     take_address(server, replica)
@@ -181,7 +221,10 @@ def test_file_positions_serve_without_gtids(new_mysql_cluster, flavor, sqlite_ta
     pipeline = started(new_pipeline(server.create_database(), sqlite_target))
     source = pipeline.source
     source.execute("XA START 'x'; DELETE FROM items WHERE id = 1; XA END 'x'; XA PREPARE 'x'")
-    follows(pipeline, "INSERT INTO items VALUES (4, 'a', 4); FLUSH BINARY LOGS; UPDATE items SET stock = 9 WHERE id = 4")
+    follows(
+        pipeline,
+        "INSERT INTO items VALUES (4, 'a', 4); FLUSH BINARY LOGS; UPDATE items SET stock = 9 WHERE id = 4",
+    )
     assert newest_file(server) == "binlog.1000000"
     server.restart()
     follows(pipeline, "XA COMMIT 'x'; INSERT INTO items VALUES (5, 'b', 5)")
@@ -194,7 +237,9 @@ def test_file_positions_serve_without_gtids(new_mysql_cluster, flavor, sqlite_ta
 
 
 def test_a_damaged_event_stops_capture_and_skips_nothing(server, pipeline):
-    pipeline.source.execute("INSERT INTO items VALUES (4, 'needle', 4); INSERT INTO items VALUES (5, 'later', 5)")
+    pipeline.source.execute(
+        "INSERT INTO items VALUES (4, 'needle', 4); INSERT INTO items VALUES (5, 'later', 5)"
+    )
     log = server.data / newest_file(server)
     whole = log.read_bytes()
     with log.open("r+b") as file:

@@ -34,8 +34,13 @@ def test_a_like_server_gets_the_same_definitions(pipeline):
           CONSTRAINT up FOREIGN KEY (n, x) REFERENCES `a``b` (n, `x,y`) ON DELETE CASCADE)""",
     )
     for table in ("`a``b`", "child"):
-        source, target = (side.query(f"SHOW CREATE TABLE {table}")[0][1] for side in (pipeline.source, pipeline.target))
-        assert sorted(target.replace(",\n", "\n").splitlines()) == sorted(source.replace(",\n", "\n").splitlines())
+        source, target = (
+            side.query(f"SHOW CREATE TABLE {table}")[0][1]
+            for side in (pipeline.source, pipeline.target)
+        )
+        assert sorted(target.replace(",\n", "\n").splitlines()) == sorted(
+            source.replace(",\n", "\n").splitlines()
+        )
 
 
 def test_a_parallel_load_under_writes_has_no_gap_and_no_overlap(pipeline):
@@ -51,7 +56,9 @@ def test_a_parallel_load_under_writes_has_no_gap_and_no_overlap(pipeline):
 
     def write():
         began = time.monotonic()
-        source.execute(f"BEGIN; UPDATE dense SET v = v + 1 WHERE id = {rng.randrange(120000)}; INSERT INTO hits VALUES (1); COMMIT")
+        source.execute(
+            f"BEGIN; UPDATE dense SET v = v + 1 WHERE id = {rng.randrange(120000)}; INSERT INTO hits VALUES (1); COMMIT"
+        )
         waits.append(time.monotonic() - began)
 
     with Repeating(write, pause=0), source.session() as idle:
@@ -140,7 +147,10 @@ def test_a_missing_row_stops_a_set_and_nothing_of_it_stays(pipeline, change):
 )
 def test_a_value_that_would_be_cut_or_collide_stops(pipeline, column, value, why):
     pipeline.target.execute(f"CREATE TABLE t (id int PRIMARY KEY, v {column})")
-    started(pipeline, "CREATE TABLE t (id int PRIMARY KEY, v varchar(9)); INSERT INTO t VALUES (1, 'one')")
+    started(
+        pipeline,
+        "CREATE TABLE t (id int PRIMARY KEY, v varchar(9)); INSERT INTO t VALUES (1, 'one')",
+    )
     pipeline.source.execute("INSERT INTO t VALUES (2, %s)", value)
 
     assert value not in stops(pipeline, why)
@@ -150,24 +160,35 @@ def test_a_value_that_would_be_cut_or_collide_stops(pipeline, column, value, why
 def test_triggers_and_engines_that_cannot_be_undone_are_refused(pipeline):
     target = pipeline.target
     pipeline.source.execute(ITEMS)
-    target.execute("CREATE TABLE items (id int PRIMARY KEY, name varchar(20), stock int) ENGINE = MyISAM")
+    target.execute(
+        "CREATE TABLE items (id int PRIMARY KEY, name varchar(20), stock int) ENGINE = MyISAM"
+    )
     stops(pipeline, "cannot roll back", "ENGINE = InnoDB")
     trigger = "CREATE TRIGGER bump BEFORE INSERT ON items FOR EACH ROW"
     target.execute(f"ALTER TABLE items ENGINE = InnoDB; {trigger} SET new.stock = 99")
     stops(pipeline, "trigger bump", "@strait_apply")
 
-    target.execute(f"DROP TRIGGER bump; {trigger} IF @strait_apply IS NULL THEN SET new.stock = 99; END IF")
+    target.execute(
+        f"DROP TRIGGER bump; {trigger} IF @strait_apply IS NULL THEN SET new.stock = 99; END IF"
+    )
     follows(pipeline, "DO 0")
     follows(pipeline, "INSERT INTO items VALUES (4, 'four', 4)")
 
 
-def test_a_lock_timeout_and_a_lost_connection_are_retried_whole(new_mysql_cluster, mysql_source, flavor, new_pipeline):
+def test_a_lock_timeout_and_a_lost_connection_are_retried_whole(
+    new_mysql_cluster, mysql_source, flavor, new_pipeline
+):
     server = new_mysql_cluster(flavor, innodb_lock_wait_timeout=1, max_allowed_packet="1M")
-    pipeline = started(new_pipeline(mysql_source, server.create_database()), ITEMS + "CREATE TABLE bag (v longtext)")
+    pipeline = started(
+        new_pipeline(mysql_source, server.create_database()),
+        ITEMS + "CREATE TABLE bag (v longtext)",
+    )
     strait = pipeline.start_streaming()
     with pipeline.target.session() as holder:
         holder.execute("BEGIN; SELECT * FROM items FOR UPDATE")
-        mysql_source.execute("BEGIN; INSERT INTO bag VALUES ('once'); TRUNCATE bag; INSERT INTO bag VALUES ('x'); UPDATE items SET stock = 0; COMMIT")
+        mysql_source.execute(
+            "BEGIN; INSERT INTO bag VALUES ('once'); TRUNCATE bag; INSERT INTO bag VALUES ('x'); UPDATE items SET stock = 0; COMMIT"
+        )
         strait.wait_for_stderr("Lock wait timeout")
     pipeline.wait_until_equal()
     server.end_sessions(pipeline.target)
@@ -195,7 +216,8 @@ def test_compare_is_exact_where_the_server_is_not_and_its_script_repairs(pipelin
         CREATE TABLE bag (e enum('z', 'a')); INSERT INTO bag VALUES ('a'), ('a'), ('z');"""
     pipeline.source.execute(rows)
     pipeline.target.execute(
-        rows + """UPDATE t SET f = 1 WHERE k = 'a'; UPDATE t SET s = 'X ' WHERE k = 'b'; UPDATE t SET s = NULL WHERE k = 'c';
+        rows
+        + """UPDATE t SET f = 1 WHERE k = 'a'; UPDATE t SET s = 'X ' WHERE k = 'b'; UPDATE t SET s = NULL WHERE k = 'c';
         UPDATE t SET big = concat(left(big, 1999999), 'y') WHERE k = 'd'; UPDATE t SET k = 'E' WHERE k = 'e'; INSERT INTO bag VALUES ('a')"""
     )
     report = verify("compare", pipeline, "--latency", 0, exits=1)
@@ -203,8 +225,16 @@ def test_compare_is_exact_where_the_server_is_not_and_its_script_repairs(pipelin
     assert report["bag"]["extra"] == 1
 
     urls = pipeline.source.url, pipeline.target.url
-    script = run_strait("repair", *urls, "--latency", 0, "--dry-run", "--results", pipeline.home, check=False).stdout
-    client = [mysql_program(flavor, flavor), "--no-defaults", "-h127.0.0.1", f"-P{pipeline.target.port}", "-uroot"]
+    script = run_strait(
+        "repair", *urls, "--latency", 0, "--dry-run", "--results", pipeline.home, check=False
+    ).stdout
+    client = [
+        mysql_program(flavor, flavor),
+        "--no-defaults",
+        "-h127.0.0.1",
+        f"-P{pipeline.target.port}",
+        "-uroot",
+    ]
     subprocess.run([*client, pipeline.target.name], input=script.encode(), check=True)
     pipeline.assert_equal()
 
@@ -213,13 +243,18 @@ def test_compare_is_exact_where_the_server_is_not_and_its_script_repairs(pipelin
 def test_compare_and_repair_beside_running_replication(pipeline_between, pair):
     pipeline = pipeline_between(pair)
     source, target = pipeline.source, pipeline.target
-    source.execute("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES " + ", ".join(f"({n}, 0)" for n in range(500)))
+    source.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES "
+        + ", ".join(f"({n}, 0)" for n in range(500))
+    )
     strait = pipeline.start_streaming()
     rng = random.Random(1)
 
     def write():
         row = rng.randrange(1, 50)
-        source.execute(f"BEGIN; UPDATE t SET v = v + 1 WHERE id = 0; DELETE FROM t WHERE id = {row}; INSERT INTO t VALUES ({row}, {rng.randrange(99)}); COMMIT")
+        source.execute(
+            f"BEGIN; UPDATE t SET v = v + 1 WHERE id = 0; DELETE FROM t WHERE id = {row}; INSERT INTO t VALUES ({row}, {rng.randrange(99)}); COMMIT"
+        )
 
     def hold_up():
         with target.session() as session:
@@ -230,7 +265,9 @@ def test_compare_and_repair_beside_running_replication(pipeline_between, pair):
     with Repeating(write, pause=0.005), Repeating(hold_up, pause=0.05):
         reports = [verify("compare", pipeline, "--home", pipeline.home, exits=0) for _ in range(5)]
         assert any(report["t"]["in_sync"] for report in reports), "apply did not lag"
-        target.execute("UPDATE t SET v = 1 WHERE id BETWEEN 100 AND 119; DELETE FROM t WHERE id BETWEEN 200 AND 209")
+        target.execute(
+            "UPDATE t SET v = 1 WHERE id BETWEEN 100 AND 119; DELETE FROM t WHERE id BETWEEN 200 AND 209"
+        )
         found = verify("compare", pipeline, "--home", pipeline.home, exits=1)["t"]
         assert (found["changed"], found["missing"], found["extra"]) == (20, 10, 0)
         verify("repair", pipeline, "--home", pipeline.home, "--yes", exits=0)

@@ -62,9 +62,11 @@ std::string significant_digits(std::string_view number) {
 bool keeps_json_numbers(std::string_view document) {
   for (size_t at = 0; at < document.size(); ++at) {
     if (document[at] == '"') {
-      for (++at; at < document.size() && document[at] != '"'; ++at) at += document[at] == '\\' ? 1 : 0;
+      for (++at; at < document.size() && document[at] != '"'; ++at)
+        at += document[at] == '\\' ? 1 : 0;
     } else if (document[at] == '-' || is_digit(document[at])) {
-      const auto number = document.substr(at, document.find_first_not_of("0123456789+-.eE", at) - at);
+      const auto number =
+          document.substr(at, document.find_first_not_of("0123456789+-.eE", at) - at);
       at += number.size() - 1;
       if (parse<int64_t>(number) || parse<uint64_t>(number)) continue;
       std::string kept;
@@ -119,18 +121,20 @@ std::string_view RowReader::convert(Field& field, std::string_view selected) {
     case timestamp:
     case instant:
     case duration: return without_trailing_zeros(selected);
-    default: return field.charset != nullptr ? field.charset->to_utf8(selected, field.scratch) : selected;
+    default:
+      return field.charset != nullptr ? field.charset->to_utf8(selected, field.scratch) : selected;
   }
 }
 
 Row RowReader::convert(Row selected) {
   for (size_t i = 0; i < fields_.size(); ++i) try {
-    row_[i] = selected[i].has_bytes() ? Value(convert(fields_[i], selected[i].bytes())) : selected[i];
-  } catch (const Unfollowable& error) {
-    throw Error(fmt::format("cannot read column {} of {}", fields_[i].name, table_.display()),
-                fmt::format("a value {}", error.what()),
-                "mend the value, or give the column its true character set or a binary type");
-  }
+      row_[i] =
+          selected[i].has_bytes() ? Value(convert(fields_[i], selected[i].bytes())) : selected[i];
+    } catch (const Unfollowable& error) {
+      throw Error(fmt::format("cannot read column {} of {}", fields_[i].name, table_.display()),
+                  fmt::format("a value {}", error.what()),
+                  "mend the value, or give the column its true character set or a binary type");
+    }
   return row_;
 }
 
@@ -163,7 +167,8 @@ void append_literal(std::string& sql, const DeclaredType& type, Value value) {
     case decimal: sql += bytes; return;
     case float32:
     case float64:
-      return append_number(sql, parse_float(logical, bytes).value_or(0), std::chars_format::scientific);
+      return append_number(sql, parse_float(logical, bytes).value_or(0),
+                           std::chars_format::scientific);
     case binary: return append_binary_literal(sql, bytes);
     default: return append_text_literal(sql, bytes);
   }
@@ -187,14 +192,15 @@ void append_exact_match(std::string& sql, const DeclaredColumn& column, Value va
   if (value.is_null()) {
     sql += name + " <=> NULL";  // IS NULL would also find a zero date.
   } else if (is_binary_json(type)) {
-    sql += fmt::format("CAST({} AS BINARY) IN (CAST({1} AS BINARY), CAST(CAST({1} AS JSON) AS BINARY))",
-                       name, quote_text(value.bytes()));
+    sql += fmt::format(
+        "CAST({0} AS BINARY) IN (CAST({1} AS BINARY), CAST(CAST({1} AS JSON) AS BINARY))", name,
+        quote_text(value.bytes()));
   } else {
     sql += type.is_geometry() ? fmt::format("CAST({} AS BINARY) = ", name) : name + " = ";
     append_comparand(sql, column, value);
     if (type.is_text() && !has_exact_equality(column)) {
-      sql += fmt::format(" AND CAST(CONVERT({} USING utf8mb4) AS BINARY) = CAST({} AS BINARY)", name,
-                         quote_text(value.bytes()));
+      sql += fmt::format(" AND CAST(CONVERT({} USING utf8mb4) AS BINARY) = CAST({} AS BINARY)",
+                         name, quote_text(value.bytes()));
     } else if (type.name == "float" || type.name == "double") {
       if (value.bytes() == "0") sql += fmt::format(" AND atan2({}, -1) > 0", name);
       if (value.bytes() == "-0") sql += fmt::format(" AND atan2({}, -1) < 0", name);

@@ -41,13 +41,16 @@ bool is_constant(const std::string& default_text, const std::string& extra, Flav
 
 std::vector<DeclaredTable> tables_where(Connection& connection, const std::string& condition) {
   std::vector<DeclaredTable> tables;
-  for (const ResultRow& row : connection.query(
-           kAction,
-           "SELECT table_name, table_type, engine, table_collation, table_rows FROM "
-           "information_schema.tables WHERE table_type <> 'TEMPORARY' AND " +
-               condition)) {
-    tables.push_back(
-        {{connection.database(), row.text(0)}, row.text(1), row.text(2), row.text(3), row.number(4)});
+  for (const ResultRow& row :
+       connection.query(kAction,
+                        "SELECT table_name, table_type, engine, table_collation, table_rows FROM "
+                        "information_schema.tables WHERE table_type <> 'TEMPORARY' AND " +
+                            condition)) {
+    tables.push_back({{connection.database(), row.text(0)},
+                      row.text(1),
+                      row.text(2),
+                      row.text(3),
+                      row.number(4)});
   }
   return tables;
 }
@@ -77,9 +80,10 @@ std::vector<DeclaredColumn> read_columns(Connection& connection, const TableName
                           .updates_itself = absl::StrContains(extra, "on update"),
                           .generated = !row.text(7).empty()};
     column.has_default = !row.is_null(5) || column.auto_increment;
-    column.has_constant_default = !column.auto_increment && !column.generated &&
-                                  (row.is_null(5) ? column.nullable && is_constant("NULL", extra, flavor)
-                                                  : is_constant(row.text(5), extra, flavor));
+    column.has_constant_default =
+        !column.auto_increment && !column.generated &&
+        (row.is_null(5) ? column.nullable && is_constant("NULL", extra, flavor)
+                        : is_constant(row.text(5), extra, flavor));
     columns.push_back(std::move(column));
   }
   return columns;
@@ -129,7 +133,8 @@ std::optional<DeclaredTable> read_table(Connection& connection, const TableName&
   return tables.empty() ? std::nullopt : std::optional(tables.front());
 }
 
-const DeclaredColumn* find_column(std::span<const DeclaredColumn> columns, const std::string& name) {
+const DeclaredColumn* find_column(std::span<const DeclaredColumn> columns,
+                                  const std::string& name) {
   const auto found = std::ranges::find_if(
       columns, [&](const auto& column) { return absl::EqualsIgnoreCase(column.name, name); });
   return found == columns.end() ? nullptr : &*found;

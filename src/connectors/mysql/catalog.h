@@ -33,7 +33,7 @@ struct DeclaredIndex {
   bool unique = false;
   std::vector<std::string> columns;  ///< An expression is an empty name.
   bool whole_columns = true;         ///< An ordinary index, with no prefix and no expression.
-  bool hashed = false;               ///< MariaDB's unique index on long values, which finds no rows.
+  bool hashed = false;  ///< MariaDB's unique index on long values, which finds no rows.
 };
 
 /// In the server's order: the primary key first, or else the unique key that stands in for it.
@@ -52,7 +52,7 @@ struct DeclaredForeignKey {
 
 struct DeclaredTable {
   TableName name;
-  std::string kind;    ///< As `BASE TABLE` or `VIEW`.
+  std::string kind;  ///< As `BASE TABLE` or `VIEW`.
   std::string engine;
   std::string collation;
   uint64_t estimated_rows = 0;

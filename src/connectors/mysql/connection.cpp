@@ -15,8 +15,8 @@
 #include "base/wait.h"
 #include "connectors/mysql/address.h"
 
-// These two rely on what mysql.h declares.
-using uchar = unsigned char;
+// This one relies on what mysql.h declares.
+#define HAVE_TLS
 #include <ma_pvio.h>
 
 namespace strait::mysql {
@@ -35,7 +35,8 @@ SET NAMES utf8mb4 COLLATE utf8mb4_bin, time_zone = '+00:00', autocommit = 1, lc_
   completion_type = 0, wait_timeout = {0}, net_write_timeout = {0}, {1};
 SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ)";
 
-constexpr const char* kMysqlSettings = "max_execution_time = 0, information_schema_stats_expiry = 0";
+constexpr const char* kMysqlSettings =
+    "max_execution_time = 0, information_schema_stats_expiry = 0";
 constexpr const char* kMariadbSettings =
     "max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0, "
     "idle_write_transaction_timeout = 0";
@@ -169,9 +170,10 @@ Connection::Connection(DatabaseUrl url, std::stop_token stop) : state_(std::make
   state_->connect(parse_address(state_->url));
   const bool is_mariadb = flavor() == Flavor::mariadb;
   if (server_version() < (is_mariadb ? 100600 : 80000)) {
-    throw Error("cannot use " + state_->url.text,
-                fmt::format("the server is version {}", mysql_get_server_info(state_->handle.get())),
-                "upgrade it to MySQL 8.0 or MariaDB 10.6, or later");
+    throw Error(
+        "cannot use " + state_->url.text,
+        fmt::format("the server is version {}", mysql_get_server_info(state_->handle.get())),
+        "upgrade it to MySQL 8.0 or MariaDB 10.6, or later");
   }
   execute(kAction, fmt::format(kSettings, kYear, is_mariadb ? kMariadbSettings : kMysqlSettings));
   const ResultRow row =

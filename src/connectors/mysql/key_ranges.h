@@ -12,7 +12,8 @@ namespace strait::mysql {
                                                   const DeclaredColumn& column, size_t parts);
 
 /// The condition for one range. An open start includes NULL.
-[[nodiscard]] std::string in_range(const DeclaredColumn& column, const std::optional<std::string>& from,
+[[nodiscard]] std::string in_range(const DeclaredColumn& column,
+                                   const std::optional<std::string>& from,
                                    const std::optional<std::string>& below);
 
 }  // namespace strait::mysql

@@ -58,9 +58,9 @@ const Advice& advice_for(unsigned code, const std::string& message) {
   static const Advice otherwise{
       {}, kLasting, "mend the cause, which the server's log may explain, and run the same command"};
   // The library has one number for a refused certificate and for a connection that ends under TLS.
-  if (code == kTlsFailure && std::ranges::any_of(
-                                 std::vector{"eof", "reset by peer", "Broken pipe", "Success"},
-                                 [&](const char* sign) { return message.find(sign) != message.npos; })) {
+  if (code == kTlsFailure &&
+      std::ranges::any_of(std::vector{"eof", "reset by peer", "Broken pipe", "Success"},
+                          [&](const char* sign) { return message.find(sign) != message.npos; })) {
     code = kConnectionLost;
   }
   const auto found = std::ranges::find_if(

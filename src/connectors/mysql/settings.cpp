@@ -13,7 +13,8 @@ ServerSettings::ServerSettings(Connection& connection) : database_(connection.da
   for (const ResultRow& row : connection.query(kAction, "SHOW GLOBAL VARIABLES")) {
     variables_[row.text(0)] = row.text(1);
   }
-  for (const ResultRow& row : connection.query(kAction, "SHOW GRANTS")) grants_.push_back(row.text(0));
+  for (const ResultRow& row : connection.query(kAction, "SHOW GRANTS"))
+    grants_.push_back(row.text(0));
   const std::string user = connection.query(kAction, "SELECT current_user()").at(0).text(0);
   const size_t at = user.rfind('@');
   account_ = quote_text(user.substr(0, at)) + '@' + quote_text(user.substr(at + 1));
@@ -32,8 +33,8 @@ bool ServerSettings::has_privilege(std::string_view privilege, bool global) cons
 }
 
 std::string ServerSettings::grant(std::string_view privileges, std::string_view on) const {
-  return fmt::format("GRANT {} ON {} TO {};", privileges, on.empty() ? quote_identifier(database_) + ".*" : on,
-                     account_);
+  return fmt::format("GRANT {} ON {} TO {};", privileges,
+                     on.empty() ? quote_identifier(database_) + ".*" : on, account_);
 }
 
 }  // namespace strait::mysql

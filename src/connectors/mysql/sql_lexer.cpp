@@ -70,8 +70,8 @@ void SqlLexer::skip_blanks() {
       in_executed_comment_ = false;
     } else if (rest.starts_with("/*")) {
       skip_past("*/", 2);
-    } else if (rest[0] == '#' ||
-               (rest.starts_with("--") && (rest.size() == 2 || static_cast<uint8_t>(rest[2]) <= ' '))) {
+    } else if (rest[0] == '#' || (rest.starts_with("--") &&
+                                  (rest.size() == 2 || static_cast<uint8_t>(rest[2]) <= ' '))) {
       skip_past("\n", 1);
     } else {
       return;

@@ -17,7 +17,7 @@ const std::map<std::string, int> kIntegerBits{
     {"tinyint", 8}, {"smallint", 16}, {"mediumint", 24}, {"int", 32}, {"bigint", 64}};
 
 const std::map<std::string, uint64_t> kLongBytes{
-    {"tinytext", 255},        {"tinyblob", 255},        {"text", 65'535},
+    {"tinytext", 255},        {"tinyblob", 255},          {"text", 65'535},
     {"blob", 65'535},         {"mediumtext", 16'777'215}, {"mediumblob", 16'777'215},
     {"longtext", UINT32_MAX}, {"longblob", UINT32_MAX}};
 
@@ -46,8 +46,9 @@ std::optional<ColumnType> number(const DeclaredType& type) {
   ColumnType described{decimal, {}, type.size, type.scale};
   if (type.is_unsigned && type.scale <= type.size) {
     described.limits.least = "0";
-    described.limits.greatest = (type.size > type.scale ? std::string(type.size - type.scale, '9') : "0") +
-                                (type.scale > 0 ? '.' + std::string(type.scale, '9') : "");
+    described.limits.greatest =
+        (type.size > type.scale ? std::string(type.size - type.scale, '9') : "0") +
+        (type.scale > 0 ? '.' + std::string(type.scale, '9') : "");
   }
   return described;
 }
@@ -87,7 +88,8 @@ ColumnType string(const DeclaredType& type, Flavor flavor) {
   } else if (name == "binary" || name == "varbinary") {
     described = {.logical = binary, .limits = {.max_bytes = type.size}};
   } else if (type.has_labels()) {
-    described = {.logical = text, .limits = {.nul = type.spelling.find("\\0") != std::string::npos}};
+    described = {.logical = text,
+                 .limits = {.nul = type.spelling.find("\\0") != std::string::npos}};
   } else if (type.is_geometry() || name == "vector") {
     described.logical = binary;
   }

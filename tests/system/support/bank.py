@@ -107,7 +107,9 @@ def do_mysql_business(session, kind, payer, payee, times):
         entry = "FROM ledger WHERE payer = %s AND payee = %s + 1 AND cents = 5 LIMIT 1"
         payee, times = payer + 1, -session.execute(f"DELETE {entry}", [payer, payer])
     else:
-        session.executemany("INSERT INTO ledger VALUES (%s, %s, %s, %s)", [(payer, payee, 5, 0)] * times)
+        session.executemany(
+            "INSERT INTO ledger VALUES (%s, %s, %s, %s)", [(payer, payee, 5, 0)] * times
+        )
     session.executemany(move, [(-5 * times, payer), (5 * times, payee)])
     session.execute("ROLLBACK" if kind == "abort" else "COMMIT")
 

@@ -12,8 +12,10 @@ std::string admitted(const ColumnType& source, const ColumnType& target, std::st
                      std::string_view policy = {}) {
   Value value(bytes);
   std::string scratch;
-  const ValueGuard guard(source, target, policy.empty() ? UnfitPolicy() : UnfitPolicy::parse(policy));
-  if (const auto misfit = guard.admit(value, scratch)) return "stops: " + std::string(terms_of(*misfit).name);
+  const ValueGuard guard(source, target,
+                         policy.empty() ? UnfitPolicy() : UnfitPolicy::parse(policy));
+  if (const auto misfit = guard.admit(value, scratch))
+    return "stops: " + std::string(terms_of(*misfit).name);
   return value.is_null() ? "NULL" : std::string(value.bytes());
 }
 
@@ -34,7 +36,8 @@ TEST(ValueGuard, CountsDigitsExactly) {
 }
 
 TEST(ValueGuard, RoundsTimesIntoTheNextDay) {
-  EXPECT_EQ(admitted({timestamp, "", {}, 6}, {timestamp, "", {}, 3}, "2023-12-31 23:59:59.9996", "too-precise=round"),
+  EXPECT_EQ(admitted({timestamp, "", {}, 6}, {timestamp, "", {}, 3}, "2023-12-31 23:59:59.9996",
+                     "too-precise=round"),
             "2024-01-01 00:00:00");
 }
 

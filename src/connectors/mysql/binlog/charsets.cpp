@@ -40,15 +40,16 @@ void append_utf8(std::string& out, char32_t character) {
   if (character < 0x80) return out.push_back(static_cast<char>(character));
   int following = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
   out.push_back(static_cast<char>(0xFF80 >> following | character >> 6 * following));
-  while (following-- > 0) out.push_back(static_cast<char>(0x80 | (character >> 6 * following & 63)));
+  while (following-- > 0)
+    out.push_back(static_cast<char>(0x80 | (character >> 6 * following & 63)));
 }
 
 Charset::Form Charset::form_of(const CharsetName& name) {
   static const std::map<std::string, Form> forms{
-      {"binary", Form::same},     {"utf8", Form::same},       {"utf8mb3", Form::same},
-      {"utf8mb4", Form::same},    {"ucs2", Form::ucs2},       {"utf16", Form::utf16},
-      {"utf16le", Form::utf16le}, {"utf32", Form::utf32},     {"sjis", Form::shift_jis},
-      {"cp932", Form::shift_jis}, {"ujis", Form::euc_jp},     {"eucjpms", Form::euc_jp},
+      {"binary", Form::same},     {"utf8", Form::same},   {"utf8mb3", Form::same},
+      {"utf8mb4", Form::same},    {"ucs2", Form::ucs2},   {"utf16", Form::utf16},
+      {"utf16le", Form::utf16le}, {"utf32", Form::utf32}, {"sjis", Form::shift_jis},
+      {"cp932", Form::shift_jis}, {"ujis", Form::euc_jp}, {"eucjpms", Form::euc_jp},
       {"gb18030", Form::gb18030}};
   if (const auto known = forms.find(name.name); known != forms.end()) return known->second;
   return name.longest_character == 1 ? Form::single : Form::pairs;
@@ -142,7 +143,8 @@ Charset& Charsets::of(uint32_t collation) {
     return *known->second;
   }
   const CharsetName name = tables_.charset_of(collation);
-  return *(by_collation_[collation] = &by_name_.try_emplace(name.name, name, tables_).first->second);
+  return *(by_collation_[collation] =
+               &by_name_.try_emplace(name.name, name, tables_).first->second);
 }
 
 }  // namespace strait::mysql

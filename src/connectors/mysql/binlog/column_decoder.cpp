@@ -25,8 +25,8 @@ struct PlainType {
 };
 
 const std::map<StoredType, PlainType> kPlainTypes{
-    {tiny, {"tinyint", 1}}, {small, {"smallint", 2}}, {medium, {"mediumint", 3}},
-    {integer, {"int", 4}},  {big, {"bigint", 8}},     {float32, {"float", 4}},
+    {tiny, {"tinyint", 1}},   {small, {"smallint", 2}}, {medium, {"mediumint", 3}},
+    {integer, {"int", 4}},    {big, {"bigint", 8}},     {float32, {"float", 4}},
     {float64, {"double", 8}}, {year, {"year", 1}}};
 
 const char* temporal_name(StoredType type) {
@@ -47,7 +47,8 @@ std::string spelling_of(const LoggedColumn& column, Charset* charset) {
     case decimal: return fmt::format("decimal({},{}){}", column.size, column.scale, sign);
     case fixed_string: return fmt::format("{}({})", of_characters, column.size / width);
     case varchar: return fmt::format("var{}({})", of_characters, column.size / width);
-    case compressed_varchar: return fmt::format("var{}({})", of_characters, (column.size - 1) / width);
+    case compressed_varchar:
+      return fmt::format("var{}({})", of_characters, (column.size - 1) / width);
     case blob:
     case compressed_blob:
       return std::string(std::array{"tiny", "", "medium", "long"}.at(column.size - 1)) +
@@ -65,7 +66,8 @@ std::string spelling_of(const LoggedColumn& column, Charset* charset) {
       return fmt::format("{}({})", column.type == set ? "set" : "enum", fmt::join(labels, ","));
     }
     default:
-      return temporal_name(column.type) + (column.scale > 0 ? fmt::format("({})", column.scale) : "");
+      return temporal_name(column.type) +
+             (column.scale > 0 ? fmt::format("({})", column.scale) : "");
   }
 }
 
@@ -101,7 +103,8 @@ std::string inet6_text(const std::string& address) {
 
 DeclaredType type_in_log(const LoggedColumn& column, Charsets& charsets, Flavor flavor) {
   Charset* charset = charset_of(column, charsets);
-  return parse_type(spelling_of(column, charset), charset != nullptr ? charset->name().name : "", flavor);
+  return parse_type(spelling_of(column, charset), charset != nullptr ? charset->name().name : "",
+                    flavor);
 }
 
 ColumnDecoder::ColumnDecoder(LoggedColumn column, const DeclaredType& declared, Charsets& charsets)
@@ -112,7 +115,7 @@ ColumnDecoder::ColumnDecoder(LoggedColumn column, const DeclaredType& declared, 
     case enumeration:
     case set:
       fixed_size_ = column_.size;
-      for (std::string scratch; std::string& label : column_.labels) {
+      for (std::string scratch; std::string & label : column_.labels) {
         if (charset_ != nullptr) label = std::string(charset_->to_utf8(label, scratch));
       }
       break;
@@ -140,7 +143,9 @@ ColumnDecoder::ColumnDecoder(LoggedColumn column, const DeclaredType& declared, 
   }
 }
 
-size_t ColumnDecoder::read_length(ByteReader& image) const { return read_little(image, length_size_); }
+size_t ColumnDecoder::read_length(ByteReader& image) const {
+  return read_little(image, length_size_);
+}
 
 std::string_view ColumnDecoder::decode_string(std::string_view stored, std::string& scratch) const {
   if (charset_ != nullptr) {
@@ -191,7 +196,8 @@ std::string_view ColumnDecoder::decode(std::string_view stored, std::string& scr
     case decimal: append_decimal(scratch, stored, column_.size, column_.scale); return scratch;
     case enumeration: {
       const uint64_t index = read_little(bytes, stored.size());
-      if (index > column_.labels.size()) throw MalformedBytes("an ENUM has a value without a label");
+      if (index > column_.labels.size())
+        throw MalformedBytes("an ENUM has a value without a label");
       return index == 0 ? std::string_view("") : column_.labels[index - 1];
     }
     case set: append_set(scratch, read_little(bytes, stored.size())); return scratch;

@@ -8,7 +8,8 @@
 namespace strait::mysql {
 
 /// The type that a column has, as far as the log tells.
-[[nodiscard]] DeclaredType type_in_log(const LoggedColumn& column, Charsets& charsets, Flavor flavor);
+[[nodiscard]] DeclaredType type_in_log(const LoggedColumn& column, Charsets& charsets,
+                                       Flavor flavor);
 
 /// Turns one column's stored values into canonical ones. Methods throw MalformedBytes.
 class ColumnDecoder {

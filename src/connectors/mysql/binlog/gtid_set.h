@@ -12,7 +12,7 @@ namespace strait::mysql {
 
 /// The name of one transaction, in either server's terms.
 struct Gtid {
-  std::string origin;  ///< MySQL: the 16 bytes of a server's UUID, then any tag.
+  std::string origin;   ///< MySQL: the 16 bytes of a server's UUID, then any tag.
   uint32_t domain = 0;  ///< MariaDB, where `origin` is empty.
   uint32_t server = 0;  ///< Likewise.
   uint64_t number = 0;  ///< 0 for a transaction without a name.

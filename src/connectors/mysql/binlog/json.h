@@ -29,8 +29,8 @@ struct JsonValue {
   /// Of an object or array. An object's are in order of the length of their keys, then the bytes.
   std::vector<JsonValue>& open();
 
-  /// As SELECT prints it. `input_size` counts the bytes that it was made from, which bounds the work
-  /// even if their offsets overlap.
+  /// As SELECT prints it. `input_size` counts the bytes that it was made from, which bounds the
+  /// work even if their offsets overlap.
   void append_text(std::string& out, size_t input_size) const;
 };
 

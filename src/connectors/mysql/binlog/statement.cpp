@@ -48,7 +48,8 @@ class StatementReader {
       SqlLexer ahead = words_;
       ahead.take();
       if (!ahead.accept("STATEMENT")) return;
-      while (!words_.at_end() && !words_.take().is("FOR")) {}
+      while (!words_.at_end() && !words_.take().is("FOR")) {
+      }
     }
   }
 
@@ -96,7 +97,8 @@ class StatementReader {
     } else if (replaces && (words_.accept("DATABASE") || words_.accept("SCHEMA"))) {
       add(Kind::diverges, {words_.take().text, {}}, "its database was replaced");
     } else if (words_.accept("UNIQUE")) {
-      while (!words_.at_end() && !words_.take().is("ON")) {}
+      while (!words_.at_end() && !words_.take().is("ON")) {
+      }
       add(Kind::alters, take_table());
     }
   }
@@ -121,7 +123,8 @@ class StatementReader {
     skip_if_exists();
     do {
       add(Kind::diverges, take_table(), "it was renamed");
-      while (!words_.at_end() && !words_.take().is("TO")) {}
+      while (!words_.at_end() && !words_.take().is("TO")) {
+      }
       add(Kind::diverges, take_table(), "another table took its name");
     } while (words_.accept(","));
   }
@@ -160,7 +163,8 @@ class StatementReader {
     } else if (words_.peek().is("SYSTEM")) {
       effect.how = "its system versioning changed";
     } else if (at_index_or_constraint()) {
-      if (verb.is("DROP") && (words_.accept("CONSTRAINT") || (words_.accept("FOREIGN") && words_.accept("KEY")))) {
+      if (verb.is("DROP") &&
+          (words_.accept("CONSTRAINT") || (words_.accept("FOREIGN") && words_.accept("KEY")))) {
         effect.dropped_constraints.push_back(take_column());
       }
     } else if (verb.is("RENAME") && !words_.peek().is("COLUMN")) {
@@ -209,7 +213,8 @@ class StatementReader {
         add(Kind::diverges, take_table(), "its rows were exchanged with a partition");
       } else if (depth == 0 && word.is("ENGINE")) {
         words_.accept("=");
-        if (absl::AsciiStrToLower(words_.take().text) != "innodb") effect.how = "its engine was changed";
+        if (absl::AsciiStrToLower(words_.take().text) != "innodb")
+          effect.how = "its engine was changed";
       }
     }
     return false;

@@ -24,8 +24,10 @@ constexpr const char* kScriptPreamble =
 
 class MysqlInspector final : public Inspector {
  public:
-  MysqlInspector(const DatabaseUrl& url, const std::stop_token& stop) : connection_(url, stop), charsets_(url, stop) {
-    connection_.execute("set up a session", "SET lock_wait_timeout = 10, innodb_lock_wait_timeout = 10");
+  MysqlInspector(const DatabaseUrl& url, const std::stop_token& stop)
+      : connection_(url, stop), charsets_(url, stop) {
+    connection_.execute("set up a session",
+                        "SET lock_wait_timeout = 10, innodb_lock_wait_timeout = 10");
     connection_.allow_one_statement_only();
   }
 
@@ -41,27 +43,36 @@ class MysqlInspector final : public Inspector {
   std::vector<ListedTable> list_tables() override {
     std::vector<ListedTable> tables;
     for (const DeclaredTable& table : read_tables(connection_)) {
-      if (table.kind != "SEQUENCE") tables.push_back({table.name, table_id(table.name), table.kind == "VIEW"});
+      if (table.kind != "SEQUENCE")
+        tables.push_back({table.name, table_id(table.name), table.kind == "VIEW"});
     }
     return tables;
   }
 
   InspectedTable describe(const TableName& name) override {
     // The catalog leaves out the columns that this user may not read, and this does not.
-    connection_.query("read " + name.display(), fmt::format("SELECT * FROM {} LIMIT 0", quote_table(name)));
+    connection_.query("read " + name.display(),
+                      fmt::format("SELECT * FROM {} LIMIT 0", quote_table(name)));
     const std::vector<DeclaredColumn>& columns = columns_[name] = read_columns(connection_, name);
     const std::vector<DeclaredIndex> indexes = read_indexes(connection_, name);
-    InspectedTable table{.name = name, .estimated_rows = read_table(connection_, name).value_or(DeclaredTable()).estimated_rows};
+    InspectedTable table{
+        .name = name,
+        .estimated_rows = read_table(connection_, name).value_or(DeclaredTable()).estimated_rows};
     for (const DeclaredColumn& column : columns) table.columns.push_back(inspect(column, indexes));
     for (const DeclaredIndex& index : indexes) {
-      const auto never_null = [&](const std::string& part) { return !find_column(columns, part)->nullable; };
-      if (index.primary || (index.unique && index.whole_columns && std::ranges::all_of(index.columns, never_null))) {
+      const auto never_null = [&](const std::string& part) {
+        return !find_column(columns, part)->nullable;
+      };
+      if (index.primary ||
+          (index.unique && index.whole_columns && std::ranges::all_of(index.columns, never_null))) {
         table.keys.push_back(index.columns);
       }
     }
     const bool has_primary = !indexes.empty() && indexes.front().primary;
-    std::ranges::stable_sort(table.keys.begin() + (has_primary ? 1 : 0), table.keys.end(), {}, &std::vector<std::string>::size);
-    for (const DeclaredForeignKey& key : read_foreign_keys(connection_, name)) table.parents.push_back(key.parent);
+    std::ranges::stable_sort(table.keys.begin() + (has_primary ? 1 : 0), table.keys.end(), {},
+                             &std::vector<std::string>::size);
+    for (const DeclaredForeignKey& key : read_foreign_keys(connection_, name))
+      table.parents.push_back(key.parent);
     return table;
   }
 
@@ -69,7 +80,8 @@ class MysqlInspector final : public Inspector {
     return cut_points(connection_, rows.table, select(rows).columns().at(0), ranges);
   }
 
-  void scan(const Selection& rows, const KeyRange& range, bool /*with_versions*/, const RowSink& sink) override {
+  void scan(const Selection& rows, const KeyRange& range, bool /*with_versions*/,
+            const RowSink& sink) override {
     const Selected selected = select(rows);
     read(rows, selected, in_range(selected.columns().at(0), range.from, range.below), sink);
   }
@@ -92,10 +104,13 @@ class MysqlInspector final : public Inspector {
     return largest;
   }
 
-  void scan_since(const Selection& rows, const std::string& column, const std::string& mark, const RowSink& sink) override {
+  void scan_since(const Selection& rows, const std::string& column, const std::string& mark,
+                  const RowSink& sink) override {
     const Selected selected = select(rows);
     read(rows, selected,
-         fmt::format("{} OR {} <=> NULL", in_range(selected.column(column), mark, {}), quote_identifier(column)), sink);
+         fmt::format("{} OR {} <=> NULL", in_range(selected.column(column), mark, {}),
+                     quote_identifier(column)),
+         sink);
   }
 
   ReadPoint read_together(const std::function<void()>& reads) override {
@@ -130,29 +145,38 @@ class MysqlInspector final : public Inspector {
     return mysql::tables_with_backlog(connection_, feed);
   }
 
-  std::string render(const Selection& rows, const RowFix& fix) override { return select(rows).render(fix); }
+  std::string render(const Selection& rows, const RowFix& fix) override {
+    return select(rows).render(fix);
+  }
 
-  std::string script_preamble() override { return fmt::format("{}{};\nSTART TRANSACTION;", kScriptPreamble, kRepairSettings); }
+  std::string script_preamble() override {
+    return fmt::format("{}{};\nSTART TRANSACTION;", kScriptPreamble, kRepairSettings);
+  }
 
   /// These servers have no lock that keeps out writers and lets in readers, but for their holder.
   void begin_repair(const TableName& table) override {
     require_safe_to_write(connection_, table);
-    connection_.execute(kRepair, fmt::format("{}, autocommit = 0, lock_wait_timeout = 2", kRepairSettings));
-    connection_.execute("lock " + table.display(), fmt::format("LOCK TABLES {} WRITE", quote_table(table)));
+    connection_.execute(kRepair,
+                        fmt::format("{}, autocommit = 0, lock_wait_timeout = 2", kRepairSettings));
+    connection_.execute("lock " + table.display(),
+                        fmt::format("LOCK TABLES {} WRITE", quote_table(table)));
     repairing_ = true;
   }
 
   std::optional<std::string> try_statements(std::span<const std::string> statements) override {
     connection_.execute(kRepair, "SAVEPOINT attempt");
     std::optional<std::string> failure;
-    for (auto statement = statements.begin(); statement != statements.end() && !failure; ++statement) try {
-      const Outcome outcome = connection_.execute(kRepair, *statement);
-      if (outcome.rows != 1) failure = "a row changed before it could be repaired";
-      if (outcome.warnings > 0) failure = "the server would alter a value; change the column's type";
-    } catch (const ServerError& error) {
-      if (error.is_transient() || error.lacks_privilege()) throw;
-      failure = error.cause();
-    }
+    for (auto statement = statements.begin(); statement != statements.end() && !failure;
+         ++statement)
+      try {
+        const Outcome outcome = connection_.execute(kRepair, *statement);
+        if (outcome.rows != 1) failure = "a row changed before it could be repaired";
+        if (outcome.warnings > 0)
+          failure = "the server would alter a value; change the column's type";
+      } catch (const ServerError& error) {
+        if (error.is_transient() || error.lacks_privilege()) throw;
+        failure = error.cause();
+      }
     if (failure) connection_.execute(kRepair, "ROLLBACK TO attempt");
     return failure;
   }
@@ -165,15 +189,20 @@ class MysqlInspector final : public Inspector {
   void roll_back_repair() override { end_repair("ROLLBACK"); }
 
  private:
-  InspectedColumn inspect(const DeclaredColumn& column, std::span<const DeclaredIndex> indexes) const {
-    InspectedColumn inspected{column.name, column.type.described, column.nullable, column.generated};
+  InspectedColumn inspect(const DeclaredColumn& column,
+                          std::span<const DeclaredIndex> indexes) const {
+    InspectedColumn inspected{column.name, column.type.described, column.nullable,
+                              column.generated};
     for (const DeclaredIndex& index : indexes) {
-      inspected.constrained |= index.unique && (!index.whole_columns || std::ranges::count(index.columns, column.name) > 0);
-      if (index.columns.front() != column.name || !index.whole_columns || !can_cut_by(column)) continue;
-      inspected.index_order = inspected.type.logical == LogicalType::integer
-                                  ? "integer"
-                                  : fmt::format("{} {} {} {}", connection_.dialect(), connection_.server_version(),
-                                                column.type.spelling, column.collation);
+      inspected.constrained |= index.unique && (!index.whole_columns ||
+                                                std::ranges::count(index.columns, column.name) > 0);
+      if (index.columns.front() != column.name || !index.whole_columns || !can_cut_by(column))
+        continue;
+      inspected.index_order =
+          inspected.type.logical == LogicalType::integer
+              ? "integer"
+              : fmt::format("{} {} {} {}", connection_.dialect(), connection_.server_version(),
+                            column.type.spelling, column.collation);
     }
     return inspected;
   }
@@ -184,21 +213,25 @@ class MysqlInspector final : public Inspector {
     return {rows, columns};
   }
 
-  void read(const Selection& rows, const Selected& selected, const std::string& condition, const RowSink& sink) {
+  void read(const Selection& rows, const Selected& selected, const std::string& condition,
+            const RowSink& sink) {
     RowReader reader(rows.table, charsets_);
     for (const DeclaredColumn& column : selected.columns()) reader.add(column);
-    connection_.stream("read " + rows.table.display(), "SELECT " + reader.select_list() + selected.from_where(condition),
+    connection_.stream("read " + rows.table.display(),
+                       "SELECT " + reader.select_list() + selected.from_where(condition),
                        [&](Row row) { sink(reader.convert(row), {}); });
   }
 
   /// A session that has locked a table can read no other.
   Connection& unlocked() {
     if (!repairing_) return connection_;
-    return beside_lock_ ? *beside_lock_ : beside_lock_.emplace(connection_.url(), connection_.stop());
+    return beside_lock_ ? *beside_lock_
+                        : beside_lock_.emplace(connection_.url(), connection_.stop());
   }
 
   void end_repair(const char* how) {
-    for (const char* statement : {how, "UNLOCK TABLES", "SET autocommit = 1"}) connection_.execute(kRepair, statement);
+    for (const char* statement : {how, "UNLOCK TABLES", "SET autocommit = 1"})
+      connection_.execute(kRepair, statement);
     repairing_ = false;
   }
 

@@ -8,6 +8,7 @@
 
 namespace strait::mysql {
 
-[[nodiscard]] std::unique_ptr<Inspector> open_inspector(const DatabaseUrl& url, std::stop_token stop);
+[[nodiscard]] std::unique_ptr<Inspector> open_inspector(const DatabaseUrl& url,
+                                                        std::stop_token stop);
 
 }  // namespace strait::mysql

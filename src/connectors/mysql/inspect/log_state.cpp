@@ -1,6 +1,7 @@
 #include "connectors/mysql/inspect/log_state.h"
 
 #include <set>
+#include <utility>
 
 #include "connectors/mysql/binlog/compression.h"
 #include "connectors/mysql/binlog/control_events.h"
@@ -18,7 +19,9 @@ constexpr const char* kAction = "read the position of the binary log";
 constexpr const char* kBegin = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY";
 constexpr int kMostPolls = 1000;
 
-std::string value_of(Connection& connection, const char* sql) { return connection.query(kAction, sql).at(0).text(0); }
+std::string value_of(Connection& connection, const char* sql) {
+  return connection.query(kAction, sql).at(0).text(0);
+}
 
 /// Nullopt when there is no log, or this user may not ask.
 std::optional<LogPoint> log_end(Connection& connection) try {
@@ -35,7 +38,8 @@ uint64_t begin_mariadb(Connection& connection) {
   for (int poll = 0; poll < kMostPolls; ++poll) {
     connection.execute(kAction, kBegin);
     const auto status = connection.query(kAction, "SHOW SESSION STATUS LIKE 'binlog_snapshot_%'");
-    if (LogPoint{.file = status.at(0).text(1), .offset = status.at(1).number(1)}.has_reached(end)) return logged.count();
+    if (LogPoint{.file = status.at(0).text(1), .offset = status.at(1).number(1)}.has_reached(end))
+      return logged.count();
     system_clock().sleep(1ms, connection.stop());
   }
   return 0;
@@ -43,7 +47,8 @@ uint64_t begin_mariadb(Connection& connection) {
 
 /// A transaction is visible a moment before gtid_executed has it, and owns its GTID until then.
 LogPoint end_of_visible(Connection& connection) {
-  const GtidSet owned = GtidSet::parse(value_of(connection, "SELECT regexp_replace(@@global.gtid_owned, '#[0-9]+', '')"));
+  const GtidSet owned = GtidSet::parse(
+      value_of(connection, "SELECT regexp_replace(@@global.gtid_owned, '#[0-9]+', '')"));
   for (int poll = 0;; ++poll) {
     LogPoint end = read_log_end(connection, Addressing::mysql_gtids);
     if (end.gtids.contains(owned) || poll == kMostPolls) return end;
@@ -77,7 +82,8 @@ class ChangedTables {
     for (const char* control : {"BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT ", "XA "}) {
       if (query.text.starts_with(control)) return;
     }
-    for (const TableEffect& effect : read_statement(query.text, query.sql_mode, std::string(query.database)).tables) {
+    for (const TableEffect& effect :
+         read_statement(query.text, query.sql_mode, std::string(query.database)).tables) {
       if (effect.table.schema == database_) names.insert(effect.table.name);
     }
   }
@@ -89,8 +95,9 @@ class ChangedTables {
 /// The log lacks the rows that cascades change.
 void add_children(Connection& connection, std::set<std::string>& tables) {
   const auto links = connection.query(
-      kAction, "SELECT referenced_table_name, table_name FROM information_schema.key_column_usage "
-               "WHERE table_schema = database() AND referenced_table_schema = database()");
+      kAction,
+      "SELECT referenced_table_name, table_name FROM information_schema.key_column_usage "
+      "WHERE table_schema = database() AND referenced_table_schema = database()");
   for (size_t known = 0; std::exchange(known, tables.size()) != tables.size();) {
     for (const ResultRow& link : links) {
       if (tables.contains(link.text(0))) tables.insert(link.text(1));
@@ -114,25 +121,31 @@ ReadPoint begin_reading(Connection& connection) try {
     connection.execute(kAction, kBegin);
   }
   if (!before) return {};
-  const LogPoint after = before->addressing == Addressing::mysql_gtids ? end_of_visible(connection)
-                                                                       : read_log_end(connection, before->addressing);
+  const LogPoint after = before->addressing == Addressing::mysql_gtids
+                             ? end_of_visible(connection)
+                             : read_log_end(connection, before->addressing);
   return {after.position(), [visible](uint64_t transaction) {
             return transaction <= visible ? ReadPoint::Seen::yes : ReadPoint::Seen::perhaps;
           }};
 } catch (const MalformedBytes& error) {
-  throw Error("cannot read the source's position", error.what(), "report this, with the server's version and its GTIDs");
+  throw Error("cannot read the source's position", error.what(),
+              "report this, with the server's version and its GTIDs");
 }
 
 std::optional<FeedSource> find_feed(Connection& connection, const Feed& feed) {
   const auto end = log_end(connection);
-  if (!end || (!feed.applied.empty() && feed.applied.front() != static_cast<char>(end->addressing))) return {};
+  if (!end || (!feed.applied.empty() && feed.applied.front() != static_cast<char>(end->addressing)))
+    return {};
   if (!feed.applied.empty() && !end->has_reached(ResumePoint::parse(feed.applied).point)) return {};
   // A replica's connection has no database.
-  return FeedSource{.connected = value_of(connection, "SELECT count(*) FROM information_schema.processlist "
-                                                      "WHERE command LIKE 'Binlog Dump%' AND db = database()") != "0"};
+  return FeedSource{.connected =
+                        value_of(connection,
+                                 "SELECT count(*) FROM information_schema.processlist "
+                                 "WHERE command LIKE 'Binlog Dump%' AND db = database()") != "0"};
 }
 
-std::optional<std::vector<TableId>> tables_with_backlog(Connection& connection, const Feed& feed) try {
+std::optional<std::vector<TableId>> tables_with_backlog(Connection& connection,
+                                                        const Feed& feed) try {
   if (feed.applied.empty() || connection.folds_names()) return std::nullopt;
   Dump dump(connection.url(), ResumePoint::parse(feed.applied).reading_start(), connection.stop(),
             Dump::Extent::to_present_end);

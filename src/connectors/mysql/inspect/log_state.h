@@ -14,6 +14,7 @@ namespace strait::mysql {
 
 /// As the methods of Inspector.
 [[nodiscard]] std::optional<FeedSource> find_feed(Connection& connection, const Feed& feed);
-[[nodiscard]] std::optional<std::vector<TableId>> tables_with_backlog(Connection& connection, const Feed& feed);
+[[nodiscard]] std::optional<std::vector<TableId>> tables_with_backlog(Connection& connection,
+                                                                      const Feed& feed);
 
 }  // namespace strait::mysql

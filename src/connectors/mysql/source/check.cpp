@@ -20,7 +20,9 @@ bool lists(const std::string& names, const std::string& name) {
 class SourceCheck {
  public:
   explicit SourceCheck(Connection& connection)
-      : connection_(connection), settings_(connection), is_mariadb_(connection.flavor() == Flavor::mariadb) {}
+      : connection_(connection),
+        settings_(connection),
+        is_mariadb_(connection.flavor() == Flavor::mariadb) {}
 
   std::vector<Finding> run(std::span<const TableName> tables) {
     check_settings();
@@ -34,11 +36,13 @@ class SourceCheck {
     findings_.push_back({severity, std::move(message), std::move(remedy)});
   }
 
-  void expect(Severity severity, const std::string& variable, const std::string& wanted, std::string_view why) {
+  void expect(Severity severity, const std::string& variable, const std::string& wanted,
+              std::string_view why) {
     const std::string value = settings_[variable];
     if (value.empty() || value == wanted) return;
     add(severity, fmt::format("the source's {} is {}: {}", variable, value, why),
-        is_mariadb_ ? fmt::format("SET GLOBAL {} = {}; and put that in the server's configuration", variable, wanted)
+        is_mariadb_ ? fmt::format("SET GLOBAL {} = {}; and put that in the server's configuration",
+                                  variable, wanted)
                     : fmt::format("SET PERSIST {} = {};", variable, wanted));
   }
 
@@ -49,21 +53,27 @@ class SourceCheck {
     }
     expect(Severity::problem, "binlog_format", "ROW",
            "capture needs rows, also from the sessions that are open now");
-    expect(Severity::problem, "binlog_row_metadata", "FULL", "capture needs the columns' names and types");
+    expect(Severity::problem, "binlog_row_metadata", "FULL",
+           "capture needs the columns' names and types");
     expect(Severity::problem, "show_gipk_in_create_table_and_information_schema", "ON",
            "the catalog hides keys that the log has");
     if (settings_["binlog_row_image"] != "FULL") {
-      expect(Severity::problem, "binlog_row_value_options", "''",
-             "with this binlog_row_image, the log lacks the documents that its JSON changes apply to");
+      expect(
+          Severity::problem, "binlog_row_value_options", "''",
+          "with this binlog_row_image, the log lacks the documents that its JSON changes apply to");
     }
-    expect(Severity::warning, "sync_binlog", "1", "a power cut can take back changes that were captured");
+    expect(Severity::warning, "sync_binlog", "1",
+           "a power cut can take back changes that were captured");
     if (!is_mariadb_ && settings_["gtid_mode"] != "ON") {
       add(Severity::note, "without gtid_mode = ON, capture cannot follow a failover", "");
     }
     const std::string kept = settings_["binlog_expire_logs_seconds"];
     if (!kept.empty() && kept != "0") {
       add(Severity::note,
-          fmt::format("the source purges its binary log after {} seconds, whether or not it was captured", kept), "");
+          fmt::format(
+              "the source purges its binary log after {} seconds, whether or not it was captured",
+              kept),
+          "");
     }
   }
 
@@ -79,12 +89,14 @@ class SourceCheck {
       need("RELOAD");
       need("PROCESS");
     } else if (!settings_.has_privilege("RELOAD", true)) {
-      add(Severity::warning, "without the privilege RELOAD, a busy source may be loaded by one session only",
+      add(Severity::warning,
+          "without the privilege RELOAD, a busy source may be loaded by one session only",
           settings_.grant("RELOAD", "*.*"));
     }
     if (missing.empty()) return true;
     const std::string list = fmt::format("{}", fmt::join(missing, ", "));
-    add(Severity::problem, "the source's user lacks the privileges " + list, settings_.grant(list, "*.*"));
+    add(Severity::problem, "the source's user lacks the privileges " + list,
+        settings_.grant(list, "*.*"));
     return false;
   }
 
@@ -93,22 +105,28 @@ class SourceCheck {
     const std::string& database = connection_.database();
     if (status.only_databases.empty() ? lists(status.ignored_databases, database)
                                       : !lists(status.only_databases, database)) {
-      add(Severity::problem, fmt::format("the source's binary log leaves out database {}", database),
+      add(Severity::problem,
+          fmt::format("the source's binary log leaves out database {}", database),
           "change binlog-do-db or binlog-ignore-db in the server's configuration, and restart it");
     } else if (!status.only_databases.empty() || !status.ignored_databases.empty()) {
       add(Severity::warning,
-          "the source's binary log is filtered, so it may lack a TRUNCATE or ALTER that is run from another database",
+          "the source's binary log is filtered, so it may lack a TRUNCATE or ALTER that is run "
+          "from another database",
           "remove binlog-do-db and binlog-ignore-db from the server's configuration");
     }
-    if (settings_["log_slave_updates"] != "OFF" && settings_["log_replica_updates"] != "OFF") return;
-    const std::string remedy = fmt::format("set {} in the server's configuration and restart it, or capture from its primary",
-                                           is_mariadb_ ? "log_slave_updates" : "log_replica_updates");
+    if (settings_["log_slave_updates"] != "OFF" && settings_["log_replica_updates"] != "OFF")
+      return;
+    const std::string remedy = fmt::format(
+        "set {} in the server's configuration and restart it, or capture from its primary",
+        is_mariadb_ ? "log_slave_updates" : "log_replica_updates");
     if (is_mariadb_ && !settings_.has_privilege("SLAVE MONITOR", true)) {
       if (settings_["gtid_slave_pos"].empty()) return;
-      add(Severity::problem, "the source seems to be a replica that does not log what it replicates",
+      add(Severity::problem,
+          "the source seems to be a replica that does not log what it replicates",
           remedy + "; if it no longer is one: " + settings_.grant("SLAVE MONITOR", "*.*"));
     } else if (!connection_.query("read the source's replication", replica_status()).empty()) {
-      add(Severity::problem, "the source is a replica that does not log what it replicates", remedy);
+      add(Severity::problem, "the source is a replica that does not log what it replicates",
+          remedy);
     }
   }
 
@@ -118,17 +136,19 @@ class SourceCheck {
   }
 
   void check_table(const TableName& table) try {
-    connection_.query("read " + table.display(), fmt::format("SELECT * FROM {} LIMIT 0", quote_table(table)));
+    connection_.query("read " + table.display(),
+                      fmt::format("SELECT * FROM {} LIMIT 0", quote_table(table)));
     for (const DeclaredColumn& column : read_columns(connection_, table)) {
       if (column.type.described.logical != LogicalType::other) continue;
       add(Severity::problem,
-          fmt::format("column {} of {} is of type {}, which this release does not know", column.name,
-                      table.display(), column.type.spelling),
+          fmt::format("column {} of {} is of type {}, which this release does not know",
+                      column.name, table.display(), column.type.spelling),
           "leave the table out with --exclude " + table.display());
     }
   } catch (const ServerError& error) {
     if (!error.lacks_privilege()) throw;
-    add(Severity::problem, "the source's user may not read all of " + table.display(), settings_.grant("SELECT"));
+    add(Severity::problem, "the source's user may not read all of " + table.display(),
+        settings_.grant("SELECT"));
   }
 
   Connection& connection_;
@@ -144,10 +164,12 @@ std::vector<Finding> check_source(Connection& connection, std::span<const TableN
 }
 
 std::optional<std::string> why_not_capturable(const DeclaredTable& table) {
-  if (table.kind == "SYSTEM VERSIONED") return "it is system-versioned, so the log shows its history and not its rows";
+  if (table.kind == "SYSTEM VERSIONED")
+    return "it is system-versioned, so the log shows its history and not its rows";
   if (table.has_transactions()) return std::nullopt;
-  return fmt::format("its engine, {}, has no snapshots to load it from; ALTER TABLE {} ENGINE = InnoDB mends that",
-                     table.engine, quote_table(table.name));
+  return fmt::format(
+      "its engine, {}, has no snapshots to load it from; ALTER TABLE {} ENGINE = InnoDB mends that",
+      table.engine, quote_table(table.name));
 }
 
 }  // namespace strait::mysql

@@ -5,7 +5,8 @@
 
 namespace strait::mysql {
 
-[[nodiscard]] std::vector<Finding> check_source(Connection& connection, std::span<const TableName> tables);
+[[nodiscard]] std::vector<Finding> check_source(Connection& connection,
+                                                std::span<const TableName> tables);
 
 [[nodiscard]] std::optional<std::string> why_not_capturable(const DeclaredTable& table);
 

@@ -17,7 +17,8 @@ Decoder::Decoder(const SourceLookups& lookups, const SourceContext& context, Rec
       recorder_(recorder),
       assembler_(*context.files, context.scratch_directory,
                  [lookups](std::string_view database) {
-                   return database == lookups.database || lookups.fold(database) == lookups.fold(lookups.database);
+                   return database == lookups.database ||
+                          lookups.fold(database) == lookups.fold(lookups.database);
                  }),
       point_(resume.point),
       reread_from_(resume.reading_start()) {
@@ -83,10 +84,12 @@ void Decoder::end_transaction() {
   if (transaction.ending == Ending::prepare) {
     EventSpool events(*context_.files, context_.scratch_directory);
     std::swap(events, transaction.events);
-    prepared_.insert_or_assign(transaction.xid, Prepared{std::move(events), known ? reread_from_ : point_});
+    prepared_.insert_or_assign(transaction.xid,
+                               Prepared{std::move(events), known ? reread_from_ : point_});
   }
   bool lacks_rows = false;
-  if (transaction.ending == Ending::commit_prepared || transaction.ending == Ending::rollback_prepared) {
+  if (transaction.ending == Ending::commit_prepared ||
+      transaction.ending == Ending::rollback_prepared) {
     auto held = prepared_.extract(transaction.xid);
     if (transaction.ending == Ending::commit_prepared) {
       lacks_rows = held.empty();
@@ -100,7 +103,8 @@ void Decoder::end_transaction() {
   const uint64_t number = point_.sequence_number();
   recorder_.begin({commit_position_, number, number, transaction.start.time});
   if (had_incident) recorder_.diverge_all(kIncident);
-  if (lacks_rows) recorder_.diverge_all("an XA transaction committed that was prepared before capture began");
+  if (lacks_rows)
+    recorder_.diverge_all("an XA transaction committed that was prepared before capture began");
   replaying_ = &transaction.events;
   replaying_->rewind();
 }
@@ -112,10 +116,11 @@ void Decoder::replay() {
   if (point_.addressing != Addressing::file && !point_.gtids.add(gtid)) {
     std::string name;
     gtid.append_text(name);
-    throw Error("cannot follow the source's log",
-                fmt::format("transaction {} is numbered no higher than one before it", name),
-                "set gtid_strict_mode = ON, and give each server that takes writes a gtid_domain_id "
-                "of its own; then run the same command with --reload '*'");
+    throw Error(
+        "cannot follow the source's log",
+        fmt::format("transaction {} is numbered no higher than one before it", name),
+        "set gtid_strict_mode = ON, and give each server that takes writes a gtid_domain_id "
+        "of its own; then run the same command with --reload '*'");
   }
   advance();
   if (recorder_.has_begun()) recorder_.commit(resume_position());
@@ -145,7 +150,8 @@ const Position& Decoder::resume_position() {
 void Decoder::record_own(UnixMicros time, const std::function<void()>& content) {
   ++point_.step;
   commit_position_ = point_.position();
-  recorder_.begin({.position = commit_position_, .csn = point_.sequence_number(), .commit_time = time});
+  recorder_.begin(
+      {.position = commit_position_, .csn = point_.sequence_number(), .commit_time = time});
   content();
   ++point_.step;
   if (recorder_.has_begun()) recorder_.commit(resume_position());

@@ -15,7 +15,9 @@ namespace {
 /// The columns, indexes and constraints between the parentheses of CREATE TABLE.
 std::vector<std::string> read_elements(Connection& connection, const TableName& table) {
   const std::string sql =
-      connection.query("read a table's definition", "SHOW CREATE TABLE " + quote_table(table)).at(0).text(1);
+      connection.query("read a table's definition", "SHOW CREATE TABLE " + quote_table(table))
+          .at(0)
+          .text(1);
   std::vector<std::string> elements;
   SqlLexer words(sql);
   size_t start = 0;
@@ -48,7 +50,8 @@ void add_native_element(const std::string& element, TableDefinition& definition)
   const Token first = words.take();
   if (first.kind == Token::Kind::quoted_name) return definition.native_columns.push_back(element);
   if (first.is_any({"CONSTRAINT", "PERIOD"})) {
-    const auto key = std::ranges::find(definition.foreign_keys, words.take().text, &ForeignKey::name);
+    const auto key =
+        std::ranges::find(definition.foreign_keys, words.take().text, &ForeignKey::name);
     if (!words.accept("FOREIGN")) {
       definition.native_alterations.push_back({"a constraint", "ADD " + element});
     } else if (key != definition.foreign_keys.end()) {
@@ -64,11 +67,14 @@ void add_native_element(const std::string& element, TableDefinition& definition)
 
 IndexDefinition definition_of(const DeclaredIndex& index, const TableSchema& schema) {
   using enum IndexDefinition::Kind;
-  const bool portable = index.whole_columns && std::ranges::all_of(index.columns, [&](const auto& name) {
-    return schema.find_column(name) != nullptr;
-  });
+  const bool portable =
+      index.whole_columns && std::ranges::all_of(index.columns, [&](const auto& name) {
+        return schema.find_column(name) != nullptr;
+      });
   return {.name = index.name,
-          .kind = index.primary ? primary_key : index.unique ? unique : plain,
+          .kind = index.primary  ? primary_key
+                  : index.unique ? unique
+                                 : plain,
           .columns = portable ? index.columns : std::vector<std::string>()};
 }
 
@@ -90,7 +96,8 @@ TableSchema schema_of(const TableName& table, std::span<const DeclaredColumn> co
                       std::span<const std::string> key) {
   TableSchema schema{table_id(table), table};
   for (const DeclaredColumn& column : columns) {
-    if (!column.generated) schema.columns.push_back({0, column.name, column.type.described, column.nullable});
+    if (!column.generated)
+      schema.columns.push_back({0, column.name, column.type.described, column.nullable});
   }
   for (const std::string& name : key) {
     if (const Column* column = schema.find_column(name)) {
@@ -130,7 +137,8 @@ TableDefinition describe_table(Connection& connection, const TableName& table) {
   for (const std::string& element : read_elements(connection, table)) {
     add_native_element(element, definition);
   }
-  definition.native_alterations.push_back({"the collation", "COLLATE " + quote_identifier(listed.collation)});
+  definition.native_alterations.push_back(
+      {"the collation", "COLLATE " + quote_identifier(listed.collation)});
   return definition;
 }
 

@@ -35,7 +35,8 @@ Error log_has_gap(std::string cause) {
           "may be stopped"};
 }
 
-Dump::Dump(const DatabaseUrl& url, const LogPoint& start, const std::stop_token& stop, Extent extent)
+Dump::Dump(const DatabaseUrl& url, const LogPoint& start, const std::stop_token& stop,
+           Extent extent)
     : connection_(url, stop), extent_(extent) {
   const uint64_t flags = extent == Extent::to_present_end ? 1 : 0;
   connection_.execute(kAction, kSettings);
@@ -55,8 +56,9 @@ Dump::Dump(const DatabaseUrl& url, const LogPoint& start, const std::stop_token&
   }
   const bool by_file = start.addressing == Addressing::file;
   if (!by_file) {
-    connection_.execute(kAction, fmt::format("SET @slave_connect_state = {}, @slave_gtid_strict_mode = 1",
-                                             quote_text(start.gtids.text())));
+    connection_.execute(kAction,
+                        fmt::format("SET @slave_connect_state = {}, @slave_gtid_strict_mode = 1",
+                                    quote_text(start.gtids.text())));
   }
   append_little(request, by_file ? start.offset : kFirstEventOffset, 4);
   append_little(request, flags, 2);
@@ -67,21 +69,25 @@ Dump::Dump(const DatabaseUrl& url, const LogPoint& start, const std::stop_token&
 std::optional<std::string_view> Dump::next(Duration patience) try {
   if (!connection_.has_input(patience)) {
     if ((silence_ += patience) < kLongestSilence) return std::nullopt;
-    throw ServerError(fmt::format("cannot {}", kAction), kConnectionLost, "the server has been silent for a minute");
+    throw ServerError(fmt::format("cannot {}", kAction), kConnectionLost,
+                      "the server has been silent for a minute");
   }
   silence_ = {};
   const std::string_view packet = connection_.read_packet(kAction);
   if (!packet.starts_with('\0')) {
     has_ended_ = extent_ == Extent::to_present_end;
     if (has_ended_) return std::nullopt;
-    throw ServerError(fmt::format("cannot {}", kAction), kConnectionLost, "the server ended the stream");
+    throw ServerError(fmt::format("cannot {}", kAction), kConnectionLost,
+                      "the server ended the stream");
   }
   return packet.substr(1);
 } catch (const ServerError& error) {
   if (error.code() != kCannotSendLog) throw;
   // The server gives this one number to whatever ends the stream, even its own shutdown.
-  for (const char* passing : {"Unknown error", "Failed on my_net_write", "same server_", "shutdown"}) {
-    if (absl::StrContains(error.cause(), passing)) throw ServerError(error.failure(), kConnectionLost, error.cause());
+  for (const char* passing :
+       {"Unknown error", "Failed on my_net_write", "same server_", "shutdown"}) {
+    if (absl::StrContains(error.cause(), passing))
+      throw ServerError(error.failure(), kConnectionLost, error.cause());
   }
   throw log_has_gap(error.cause());
 }

@@ -9,7 +9,8 @@ class Dump {
  public:
   enum class Extent { endless, to_present_end };
 
-  Dump(const DatabaseUrl& url, const LogPoint& start, const std::stop_token& stop, Extent extent = Extent::endless);
+  Dump(const DatabaseUrl& url, const LogPoint& start, const std::stop_token& stop,
+       Extent extent = Extent::endless);
 
   [[nodiscard]] bool has_ended() const { return has_ended_; }
 

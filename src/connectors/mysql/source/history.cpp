@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "connectors/mysql/binlog/event.h"
@@ -41,7 +42,9 @@ Anchor read_anchor(Ledger& ledger) {
 History::History(Connection& connection, Ledger& ledger)
     : connection_(connection),
       ledger_(ledger),
-      server_(connection.query(kAction, connection.flavor() == Flavor::mysql ? "SELECT @@server_uuid" : "SELECT @@server_id")
+      server_(connection
+                  .query(kAction, connection.flavor() == Flavor::mysql ? "SELECT @@server_uuid"
+                                                                       : "SELECT @@server_id")
                   .at(0)
                   .text(0)) {}
 
@@ -78,7 +81,9 @@ LogPoint History::start() const {
   return LogPoint::parse(*start);
 }
 
-void History::anchor_at(const FilePlace& place) { ledger_.update({{kAnchor, to_text(server_, place)}}); }
+void History::anchor_at(const FilePlace& place) {
+  ledger_.update({{kAnchor, to_text(server_, place)}});
+}
 
 void History::require_anchor(const FilePlace& anchor) {
   const std::vector<LogFile> files = list_files();
@@ -86,21 +91,25 @@ void History::require_anchor(const FilePlace& anchor) {
   if (file == files.end()) {
     // It may have been purged after capture left it, which the server will tell.
     if (!files.empty() && file_number(files.front().name) > file_number(anchor.file)) return;
-    throw log_has_gap(fmt::format("the server has no {}: its log was reset, or it is another server", anchor.file));
+    throw log_has_gap(fmt::format(
+        "the server has no {}: its log was reset, or it is another server", anchor.file));
   }
   if (start_time_of(anchor.file) != anchor.started) {
-    throw log_has_gap(fmt::format("{} is not the file that was captured: the log was reset, or this is another server",
-                                  anchor.file));
+    throw log_has_gap(fmt::format(
+        "{} is not the file that was captured: the log was reset, or this is another server",
+        anchor.file));
   }
   if (file->size < anchor.offset) {
-    throw log_has_gap(fmt::format("{} has lost changes that were captured, as after a crash without sync_binlog = 1",
-                                  anchor.file));
+    throw log_has_gap(fmt::format(
+        "{} has lost changes that were captured, as after a crash without sync_binlog = 1",
+        anchor.file));
   }
 }
 
 void History::require_continuity(const ResumePoint& resume) {
   const Addressing addressing = resume.point.addressing;
-  if (ledger_.get(kDatabase) != connection_.database()) throw log_has_gap("the URL names another database");
+  if (ledger_.get(kDatabase) != connection_.database())
+    throw log_has_gap("the URL names another database");
   if (addressing != Addressing::file && addressing != best_addressing(connection_)) {
     throw log_has_gap("the server does not have GTIDs of the kind that were captured");
   }
@@ -108,10 +117,13 @@ void History::require_continuity(const ResumePoint& resume) {
   if (anchor.server == server_) {
     require_anchor(anchor.place);
   } else if (addressing == Addressing::file) {
-    throw log_has_gap("this is another server, and a failover can be followed only with gtid_mode = ON");
+    throw log_has_gap(
+        "this is another server, and a failover can be followed only with gtid_mode = ON");
   }
   if (!read_log_end(connection_, addressing).has_reached(resume.point)) {
-    throw log_has_gap("the server lacks transactions that were captured: it has another history, or is a replica that is behind");
+    throw log_has_gap(
+        "the server lacks transactions that were captured: it has another history, or is a replica "
+        "that is behind");
   }
 }
 
@@ -122,7 +134,8 @@ LogRetention History::retention() {
   for (const LogFile& file : list_files()) {
     if (file_number(file.name) < file_number(anchor.place.file)) continue;
     const bool is_anchor = file.name == anchor.place.file;
-    retention.retained_bytes += file.size - (is_anchor ? std::min(anchor.place.offset, file.size) : 0);
+    retention.retained_bytes +=
+        file.size - (is_anchor ? std::min(anchor.place.offset, file.size) : 0);
     // The anchor trails capture by some seconds, and so perhaps by a file.
     retention.lost &= file_number(file.name) > file_number(anchor.place.file) + 1;
   }

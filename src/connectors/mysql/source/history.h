@@ -6,7 +6,8 @@
 namespace strait::mysql {
 
 /// Tells whether a server's log leads on from the one that was captured. GTIDs alone cannot: a log
-/// that was reset or cut, or another MariaDB with the same server_id, gives out the same ones again.
+/// that was reset or cut, or another MariaDB with the same server_id, gives out the same ones
+/// again.
 class History {
  public:
   History(Connection& connection, Ledger& ledger);

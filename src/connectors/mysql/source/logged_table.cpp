@@ -14,11 +14,13 @@ bool is_hidden(const std::string& name) {
   return name.starts_with("!hidden!") || name.starts_with("DB_ROW_HASH_");
 }
 
-std::vector<DeclaredColumn> declare_columns(const TableMap& map, const LoggedTable::Sources& sources) {
+std::vector<DeclaredColumn> declare_columns(const TableMap& map,
+                                            const LoggedTable::Sources& sources) {
   std::optional<std::vector<DeclaredColumn>> current;
   std::vector<DeclaredColumn> columns;
   for (const LoggedColumn& logged : map.columns) {
-    DeclaredColumn column{.name = logged.name, .type = type_in_log(logged, sources.charsets, sources.flavor)};
+    DeclaredColumn column{.name = logged.name,
+                          .type = type_in_log(logged, sources.charsets, sources.flavor)};
     const auto describes_it = [&](const DeclaredColumn* known) {
       return known != nullptr && known->type.storage() == column.type.storage();
     };
@@ -39,7 +41,8 @@ std::vector<DeclaredColumn> declare_columns(const TableMap& map, const LoggedTab
 
 LoggedTable::LoggedTable(const TableName& name, TableMap map, const Sources& sources) {
   if (!map.has_names) {
-    throw Unfollowable("its rows were logged without their columns' names; keep binlog_row_metadata at FULL");
+    throw Unfollowable(
+        "its rows were logged without their columns' names; keep binlog_row_metadata at FULL");
   }
   const std::vector<DeclaredColumn> columns = declare_columns(map, sources);
   std::vector<std::string> key;
@@ -50,7 +53,8 @@ LoggedTable::LoggedTable(const TableName& name, TableMap map, const Sources& sou
   size_t next_index = 0;
   for (size_t i = 0; i < columns.size(); ++i) {
     json_fields_ += map.columns[i].type == StoredType::json ? 1 : 0;
-    Field& field = fields_.emplace_back(ColumnDecoder(std::move(map.columns[i]), columns[i].type, sources.charsets));
+    Field& field = fields_.emplace_back(
+        ColumnDecoder(std::move(map.columns[i]), columns[i].type, sources.charsets));
     if (columns[i].generated) continue;
     field.index = next_index++;
     field.finds_row = schema_->key.empty() || std::ranges::count(schema_->key, field.index) > 0;
@@ -73,7 +77,8 @@ void LoggedTable::read_image(ByteReader& bytes, std::string_view present, Image&
     if (!bit_is_set(present, i)) {
       image.stored[i] = Value::absent();
     } else {
-      image.stored[i] = bit_is_set(nulls, seen++) ? Value::null() : Value(fields_[i].decoder.take(bytes));
+      image.stored[i] =
+          bit_is_set(nulls, seen++) ? Value::null() : Value(fields_[i].decoder.take(bytes));
     }
   }
 }
@@ -88,11 +93,13 @@ std::string_view LoggedTable::read_json_marks(ByteReader& bytes) const {
 void LoggedTable::convert(size_t field, Image& image) const try {
   const size_t index = fields_[field].index;
   const Value stored = image.stored[field];
-  image.values[index] = stored.has_bytes()
-                            ? Value(fields_[field].decoder.decode(stored.bytes(), image.scratch[index]))
-                            : stored;
+  image.values[index] =
+      stored.has_bytes()
+          ? Value(fields_[field].decoder.decode(stored.bytes(), image.scratch[index]))
+          : stored;
 } catch (const Unfollowable& error) {
-  throw Unfollowable(fmt::format("its column {} {}", fields_[field].decoder.logged().name, error.what()));
+  throw Unfollowable(
+      fmt::format("its column {} {}", fields_[field].decoder.logged().name, error.what()));
 }
 
 bool LoggedTable::changes_key() const {
@@ -107,7 +114,8 @@ void LoggedTable::convert_before() {
   for (size_t i = 0; i < fields_.size(); ++i) {
     if (!fields_[i].finds_row) continue;
     if (before_.stored[i].is_absent()) {
-      throw Unfollowable("an old row in the log lacks a column that finds it; keep binlog_row_image at FULL");
+      throw Unfollowable(
+          "an old row in the log lacks a column that finds it; keep binlog_row_image at FULL");
     }
     convert(i, before_);
   }
@@ -116,7 +124,8 @@ void LoggedTable::convert_before() {
 void LoggedTable::convert_after(std::string_view json_marks) {
   for (size_t i = 0, json_field = 0; i < fields_.size(); ++i) {
     const Field& field = fields_[i];
-    const bool has_changes = !json_marks.empty() && field.decoder.logged().type == StoredType::json &&
+    const bool has_changes = !json_marks.empty() &&
+                             field.decoder.logged().type == StoredType::json &&
                              bit_is_set(json_marks, json_field++) && after_.stored[i].has_bytes();
     if (field.index == kLeftOut) continue;
     if (!has_changes) {
@@ -140,9 +149,10 @@ void LoggedTable::fill_defaults() {
   for (const Field& field : fields_) {
     if (field.index == kLeftOut || !after_.values[field.index].is_absent()) continue;
     if (!field.has_default) {
-      throw Unfollowable(fmt::format(
-          "a new row in the log lacks column {}, whose default is not known; keep binlog_row_image at FULL",
-          field.decoder.logged().name));
+      throw Unfollowable(
+          fmt::format("a new row in the log lacks column {}, whose default is not known; keep "
+                      "binlog_row_image at FULL",
+                      field.decoder.logged().name));
     }
     after_.values[field.index] = field.default_value ? Value(*field.default_value) : Value::null();
   }
@@ -151,7 +161,8 @@ void LoggedTable::fill_defaults() {
 void LoggedTable::decode(const RowsEvent& rows, SchemaSlot slot, ChunkBuilder& out) {
   if (rows.columns != fields_.size()) throw MalformedBytes("rows do not match their table map");
   std::string tokens;
-  if (!rows.header.checked_foreign_keys && rows.kind != RecordKind::insert) append_token(tokens, kNoCascadeToken);
+  if (!rows.header.checked_foreign_keys && rows.kind != RecordKind::insert)
+    append_token(tokens, kNoCascadeToken);
   ByteReader bytes(rows.images);
   do {
     const size_t unread = bytes.rest().size();
@@ -163,11 +174,13 @@ void LoggedTable::decode(const RowsEvent& rows, SchemaSlot slot, ChunkBuilder& o
     }
     if (rows.kind == RecordKind::update) {
       for (size_t i = 0; i < fields_.size(); ++i) {
-        if (fields_[i].finds_row && after_.stored[i].is_absent()) after_.stored[i] = before_.stored[i];
+        if (fields_[i].finds_row && after_.stored[i].is_absent())
+          after_.stored[i] = before_.stored[i];
       }
     }
-    const bool needs_before = rows.kind == RecordKind::remove ||
-                              (rows.kind == RecordKind::update && (schema_->key.empty() || changes_key()));
+    const bool needs_before =
+        rows.kind == RecordKind::remove ||
+        (rows.kind == RecordKind::update && (schema_->key.empty() || changes_key()));
     if (needs_before) convert_before();
     if (rows.kind != RecordKind::remove) convert_after(json_marks);
     if (rows.kind == RecordKind::insert) fill_defaults();

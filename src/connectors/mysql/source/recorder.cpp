@@ -59,21 +59,25 @@ SchemaSlot Recorder::slot_for(Table& table, const SchemaRef& schema) {
 SchemaSlot Recorder::any_slot(Table& table) {
   if (table.schema) return table.slot;
   const TableFacts& facts = facts_.at(table.name.name, header_.position);
-  return slot_for(table, std::make_shared<TableSchema>(schema_of(table.name, facts.columns, facts.key)));
+  return slot_for(table,
+                  std::make_shared<TableSchema>(schema_of(table.name, facts.columns, facts.key)));
 }
 
 void Recorder::diverge(Table& table, std::string_view how) {
-  if (std::exchange(table.diverged_in, transactions_) != transactions_) out().diverge(any_slot(table), how);
+  if (std::exchange(table.diverged_in, transactions_) != transactions_)
+    out().diverge(any_slot(table), how);
 }
 
 void Recorder::diverge_all(std::string_view how) {
   for (auto& [name, table] : tables_) diverge(table, how);
 }
 
-void Recorder::settle(const std::string& name, std::optional<TableFacts> facts, const Position& durable) {
+void Recorder::settle(const std::string& name, std::optional<TableFacts> facts,
+                      const Position& durable) {
   Table& table = tables_.at(lookups_.fold(name));
   if (!facts) return diverge(table, "it is no longer on the source, or this user may not read it");
-  const auto schema = std::make_shared<TableSchema>(schema_of(table.name, facts->columns, facts->key));
+  const auto schema =
+      std::make_shared<TableSchema>(schema_of(table.name, facts->columns, facts->key));
   facts->from = header_.position;
   if (facts_.settle(name, std::move(*facts), durable)) table.description.clear();
   out().reshape(slot_for(table, schema));
@@ -87,16 +91,18 @@ void Recorder::add(const Event& event) {
 
 void Recorder::add_table_map(const Event& event) {
   const MappedName map = parse_mapped_name(event.body);
-  const auto found = lookups_.folds_names ? tables_.find(lookups_.fold(map.table)) : tables_.find(map.table);
+  const auto found =
+      lookups_.folds_names ? tables_.find(lookups_.fold(map.table)) : tables_.find(map.table);
   Table* table = mapped_[map.number] = found == tables_.end() ? nullptr : &found->second;
   if (table == nullptr) return;
   if (table->description == map.description && !table->description.empty()) return;
   table->logged.reset();
   try {
-    table->logged.emplace(table->name, parse_table_map(map.description, lookups_.flavor),
-                          LoggedTable::Sources{lookups_.flavor, charsets_,
-                                               facts_.at(table->name.name, header_.position), header_.position,
-                                               [&] { return lookups_.read_columns(table->name); }});
+    table->logged.emplace(
+        table->name, parse_table_map(map.description, lookups_.flavor),
+        LoggedTable::Sources{lookups_.flavor, charsets_,
+                             facts_.at(table->name.name, header_.position), header_.position,
+                             [&] { return lookups_.read_columns(table->name); }});
   } catch (const Unfollowable& error) {
     table->obstacle = error.what();
   }
@@ -108,7 +114,8 @@ void Recorder::add_rows(const Event& event) {
   if (table == nullptr) return;
   if (!table->logged) return diverge(*table, table->obstacle);
   try {
-    table->logged->decode(parse_rows(event, scratch_), slot_for(*table, table->logged->schema()), out());
+    table->logged->decode(parse_rows(event, scratch_), slot_for(*table, table->logged->schema()),
+                          out());
   } catch (const Unfollowable& error) {
     diverge(*table, error.what());
   }
@@ -121,13 +128,15 @@ void Recorder::add_statement(const Event& event) {
       query.collation == 0 || is_ascii(query.text)
           ? query.text
           : charsets_.of(query.collation).to_utf8(query.text, converted, Charset::Unknown::replace);
-  const StatementEffects effects = read_statement(text, query.sql_mode, std::string(query.database));
+  const StatementEffects effects =
+      read_statement(text, query.sql_mode, std::string(query.database));
   const bool may_be_temporary = (event.flags & Event::kUsesTemporaryTable) != 0;
   for (const TableEffect& effect : effects.tables) {
     if (lookups_.fold(effect.table.schema) != lookups_.fold(lookups_.database)) continue;
     if (const auto found = tables_.find(lookups_.fold(effect.table.name)); found != tables_.end()) {
       add_effect(found->second, effect, may_be_temporary);
-    } else if (effect.table.name.empty() && (!effects.writes_rows || lookups_.has_indirect_writes())) {
+    } else if (effect.table.name.empty() &&
+               (!effects.writes_rows || lookups_.has_indirect_writes())) {
       diverge_all("on the source " + effect.how);
     }
   }

@@ -81,12 +81,14 @@ class MysqlScanner final : public Scanner {
     }
     RowBatch batch(sink);
     session->stream("read " + table.name.display(),
-                    fmt::format("SELECT {} FROM {} WHERE {}", reader.select_list(), quote_table(table.name), part),
+                    fmt::format("SELECT {} FROM {} WHERE {}", reader.select_list(),
+                                quote_table(table.name), part),
                     [&](Row row) { batch.add(reader.convert(row)); });
     batch.flush();
   }
 
-  void scan_native(const TableSchema& /*table*/, const TablePart& /*part*/, const NativeSink& /*sink*/) override {
+  void scan_native(const TableSchema& /*table*/, const TablePart& /*part*/,
+                   const NativeSink& /*sink*/) override {
     ensure(false, "only a scanner with a bulk format is asked for it");
   }
 
@@ -94,7 +96,8 @@ class MysqlScanner final : public Scanner {
   /// Keeps the table's definition as it is until the snapshot ends. The server itself refuses to
   /// read a table that was rebuilt or truncated since the snapshot began.
   static std::vector<DeclaredColumn> hold(Connection& session, const TableSchema& table) {
-    session.query("read " + table.name.display(), fmt::format("SELECT 1 FROM {} LIMIT 1", quote_table(table.name)));
+    session.query("read " + table.name.display(),
+                  fmt::format("SELECT 1 FROM {} LIMIT 1", quote_table(table.name)));
     std::vector<DeclaredColumn> columns = read_columns(session, table.name);
     if (schema_of(table.name, columns, {}).columns != table.columns) {
       throw Error("cannot read " + table.name.display(), "its columns changed as the load began",
@@ -109,7 +112,8 @@ class MysqlScanner final : public Scanner {
 
 }  // namespace
 
-std::unique_ptr<Scanner> open_scanner(const DatabaseUrl& url, BorrowSession borrow, const std::stop_token& stop) {
+std::unique_ptr<Scanner> open_scanner(const DatabaseUrl& url, BorrowSession borrow,
+                                      const std::stop_token& stop) {
   return std::make_unique<MysqlScanner>(url, std::move(borrow), stop);
 }
 

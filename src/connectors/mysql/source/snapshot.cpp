@@ -41,16 +41,17 @@ bool begin_mariadb(Sessions& sessions, LogCoordinates& first) {
 LogCoordinates align_mariadb(Connection& control, Sessions& sessions) {
   LogCoordinates place;
   bool aligned = false;
-  for (int attempt = 0; attempt < 10 && !aligned; ++attempt) aligned = begin_mariadb(sessions, place);
-  if (!aligned) try {
-    // Unlike a flush, this waits for no query.
-    control.execute(kAction, "BACKUP STAGE START; BACKUP STAGE BLOCK_COMMIT");
+  for (int attempt = 0; attempt < 10 && !aligned; ++attempt)
     aligned = begin_mariadb(sessions, place);
-    control.execute(kAction, "BACKUP STAGE END");
-  } catch (const ServerError& error) {
-    if (!error.lacks_privilege() && error.code() != kLockWaitTimeout) throw;
-    log::warn("loading through one session, as commits could not be paused: " + error.cause());
-  }
+  if (!aligned) try {
+      // Unlike a flush, this waits for no query.
+      control.execute(kAction, "BACKUP STAGE START; BACKUP STAGE BLOCK_COMMIT");
+      aligned = begin_mariadb(sessions, place);
+      control.execute(kAction, "BACKUP STAGE END");
+    } catch (const ServerError& error) {
+      if (!error.lacks_privilege() && error.code() != kLockWaitTimeout) throw;
+      log::warn("loading through one session, as commits could not be paused: " + error.cause());
+    }
   if (!aligned) {
     sessions.resize(1);
     begin_mariadb(sessions, place);
@@ -63,8 +64,10 @@ void wait_for_short_statements(Connection& control) {
     const auto running = control.query(kAction, kLongStatements);
     if (running.empty()) return;
     if (round % 300 == 20) {
-      log::info(fmt::format("waiting to take a snapshot until the long statement of the source's session {} has ended",
-                            running[0].text(0)));
+      log::info(
+          fmt::format("waiting to take a snapshot until the long statement of the source's session "
+                      "{} has ended",
+                      running[0].text(0)));
     }
     system_clock().sleep(100ms, control.stop());
   }
@@ -106,13 +109,17 @@ class SessionPool : public std::enable_shared_from_this<SessionPool> {
 class MysqlSnapshot final : public Snapshot {
  public:
   MysqlSnapshot(DatabaseUrl url, Sessions sessions, Position position)
-      : url_(std::move(url)), pool_(std::make_shared<SessionPool>(std::move(sessions))), position_(std::move(position)) {}
+      : url_(std::move(url)),
+        pool_(std::make_shared<SessionPool>(std::move(sessions))),
+        position_(std::move(position)) {}
 
   [[nodiscard]] const Position& position() const override { return position_; }
 
   [[nodiscard]] std::unique_ptr<Scanner> scanner(const std::stop_token& stop) const override {
     // A scanner that outlives the snapshot must not keep its locks.
-    const auto borrow = [pool = std::weak_ptr(pool_), stop] { return std::shared_ptr(pool)->borrow(stop); };
+    const auto borrow = [pool = std::weak_ptr(pool_), stop] {
+      return std::shared_ptr(pool)->borrow(stop);
+    };
     return open_scanner(url_, borrow, stop);
   }
 
@@ -124,9 +131,10 @@ class MysqlSnapshot final : public Snapshot {
 
 }  // namespace
 
-std::unique_ptr<Snapshot> take_snapshot(const DatabaseUrl& url, size_t readers,
-                                        const std::function<Position(const LogCoordinates&)>& to_position,
-                                        const std::stop_token& stop) {
+std::unique_ptr<Snapshot> take_snapshot(
+    const DatabaseUrl& url, size_t readers,
+    const std::function<Position(const LogCoordinates&)>& to_position,
+    const std::stop_token& stop) {
   Sessions sessions(readers);
   for (auto& session : sessions) session = std::make_unique<Connection>(url, stop);
   LogCoordinates place;
@@ -134,11 +142,14 @@ std::unique_ptr<Snapshot> take_snapshot(const DatabaseUrl& url, size_t readers,
     Connection control(url, stop);
     // Should this process freeze while it holds the lock, the server ends the session.
     control.execute(kAction, "SET lock_wait_timeout = 1, wait_timeout = 5");
-    place = control.flavor() == Flavor::mariadb ? align_mariadb(control, sessions) : align_mysql(control, sessions);
+    place = control.flavor() == Flavor::mariadb ? align_mariadb(control, sessions)
+                                                : align_mysql(control, sessions);
   }
   if (Connection& session = *sessions.front(); session.flavor() == Flavor::mariadb) {
-    const ResultRow found =
-        session.query(kAction, fmt::format("SELECT binlog_gtid_pos({}, {})", quote_text(place.file), place.offset)).at(0);
+    const ResultRow found = session
+                                .query(kAction, fmt::format("SELECT binlog_gtid_pos({}, {})",
+                                                            quote_text(place.file), place.offset))
+                                .at(0);
     if (found.is_null(0)) {
       throw Error(fmt::format("cannot {}", kAction), "its place in the binary log is gone",
                   "keep binary logs for longer", Retry::automatic);

@@ -40,7 +40,8 @@ class MysqlSource final : public Source, Catalog {
       if (std::ranges::count(tables, table_id({{}, name})) > 0) kept.insert(name);
     }
     if (kept.size() + to_load.size() < tables.size()) {
-      throw Error("cannot tell what the source's tables were like", "the home has lost its notes on them",
+      throw Error("cannot tell what the source's tables were like",
+                  "the home has lost its notes on them",
                   "run the same command with --reload '*' to copy every table afresh");
     }
     ServerCharsets charsets(connection_.url(), connection_.stop());
@@ -86,7 +87,9 @@ class MysqlSource final : public Source, Catalog {
     return entries;
   }
 
-  TableDefinition describe(TableId table) override { return describe_table(connection_, name_of(table)); }
+  TableDefinition describe(TableId table) override {
+    return describe_table(connection_, name_of(table));
+  }
 
   static Error vanished() {
     return {"cannot read a table's definition", "the table was just dropped or renamed",
@@ -105,12 +108,15 @@ class MysqlSource final : public Source, Catalog {
   void wait_for_prepared_transactions() try {
     const auto list = [&] {
       std::set<std::string> names;
-      for (const ResultRow& row : connection_.query("list XA transactions", "XA RECOVER")) names.insert(row.text(3));
+      for (const ResultRow& row : connection_.query("list XA transactions", "XA RECOVER"))
+        names.insert(row.text(3));
       return names;
     };
     std::set<std::string> open = list();
     for (int round = 1; !open.empty(); ++round) {
-      if (round == 20) log::info("waiting for prepared XA transactions on the source to end; XA RECOVER lists them");
+      if (round == 20)
+        log::info(
+            "waiting for prepared XA transactions on the source to end; XA RECOVER lists them");
       system_clock().sleep(100ms, connection_.stop());
       std::erase_if(open, [now = list()](const std::string& name) { return !now.contains(name); });
     }
@@ -126,7 +132,8 @@ class MysqlSource final : public Source, Catalog {
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(const DatabaseUrl& url, const SourceContext& context, std::stop_token stop) {
+std::unique_ptr<Source> open_source(const DatabaseUrl& url, const SourceContext& context,
+                                    std::stop_token stop) {
   return std::make_unique<MysqlSource>(url, context, std::move(stop));
 }
 

@@ -35,7 +35,8 @@ SELECT (SELECT count(*) FROM information_schema.tables WHERE table_schema = data
 /// the log had when it was sent.
 class MysqlStream final : public ChangeStream {
  public:
-  MysqlStream(const DatabaseUrl& url, SourceContext context, const Position& resume, const std::stop_token& stop)
+  MysqlStream(const DatabaseUrl& url, SourceContext context, const Position& resume,
+              const std::stop_token& stop)
       : context_(std::move(context)),
         catalog_(url, stop),
         clock_connection_(url, stop),
@@ -66,10 +67,11 @@ class MysqlStream final : public ChangeStream {
     if (!decoder_.is_replaying() && chunk.committed_size > 0) offer_anchor(chunk.resume);
     return chunk;
   } catch (const MalformedBytes& error) {
-    throw Error(fmt::format("cannot decode the source's binary log after {}", decoder_.point().position()),
-                error.what(),
-                "nothing has been skipped. If the server is newer than this release, upgrade Strait; "
-                "if its log is damaged, run the same command with --reload '*'");
+    throw Error(
+        fmt::format("cannot decode the source's binary log after {}", decoder_.point().position()),
+        error.what(),
+        "nothing has been skipped. If the server is newer than this release, upgrade Strait; "
+        "if its log is damaged, run the same command with --reload '*'");
   }
 
   void acknowledge(const Position& resume) override {
@@ -77,7 +79,8 @@ class MysqlStream final : public ChangeStream {
     {
       const std::lock_guard lock(mutex_);
       durable_ = resume;
-      if (next_anchor_ && next_anchor_->first <= resume) reached = std::exchange(next_anchor_, {})->second;
+      if (next_anchor_ && next_anchor_->first <= resume)
+        reached = std::exchange(next_anchor_, {})->second;
     }
     if (reached) history_.anchor_at(*reached);
   }
@@ -108,9 +111,14 @@ class MysqlStream final : public ChangeStream {
   }
 
   SourceLookups lookups() {
-    return {catalog_.flavor(), catalog_.database(), catalog_.folds_names(), &charsets_,
+    return {catalog_.flavor(),
+            catalog_.database(),
+            catalog_.folds_names(),
+            &charsets_,
             [this](const TableName& table) { return read_columns(catalog_, table); },
-            [this] { return catalog_.query("read the catalog", kCountIndirectWrites).at(0).number(0) > 0; }};
+            [this] {
+              return catalog_.query("read the catalog", kCountIndirectWrites).at(0).number(0) > 0;
+            }};
   }
 
   void between_transactions() {
@@ -119,7 +127,8 @@ class MysqlStream final : public ChangeStream {
       if (!decoder_.point().has_reached(survey_->end)) break;
       record(*heartbeat);
     }
-    if (recorder_.size() == 0 && SteadyClock::now() - last_chunk_ > kProgressInterval) decoder_.record_progress();
+    if (recorder_.size() == 0 && SteadyClock::now() - last_chunk_ > kProgressInterval)
+      decoder_.record_progress();
   }
 
   std::optional<Heartbeat> due_heartbeat() {
@@ -155,8 +164,9 @@ class MysqlStream final : public ChangeStream {
   /// Each anchor costs a write to the home, so it moves with the file, and otherwise seldom.
   void offer_anchor(const Position& resume) {
     const FilePlace& place = decoder_.place();
-    const bool is_due = place.file != anchored_.file ||
-                        (place.offset != anchored_.offset && last_chunk_ - last_anchor_ > kAnchorInterval);
+    const bool is_due =
+        place.file != anchored_.file ||
+        (place.offset != anchored_.offset && last_chunk_ - last_anchor_ > kAnchorInterval);
     if (!is_due || place.started == 0) return;
     anchored_ = place;
     last_anchor_ = last_chunk_;

@@ -59,7 +59,8 @@ TableFacts from_json(const Json& stored, Flavor flavor) {
          .generated = column.at("generated")});
     if (!column.contains("default")) continue;
     auto& value = facts.defaults[facts.columns.back().name];
-    if (!column["default"].is_null()) value = absl::HexStringToBytes(column["default"].get<std::string>());
+    if (!column["default"].is_null())
+      value = absl::HexStringToBytes(column["default"].get<std::string>());
   }
   return facts;
 }
@@ -101,7 +102,8 @@ auto& version_at(Versions& versions, std::string_view position) {
 
 }  // namespace
 
-const DeclaredColumn* TableFacts::column_at(const std::string& name, std::string_view position) const {
+const DeclaredColumn* TableFacts::column_at(const std::string& name,
+                                            std::string_view position) const {
   return is_marked(changed_columns, name, position) ? nullptr : find_column(columns, name);
 }
 
@@ -133,13 +135,14 @@ std::optional<TableFacts> read_facts(Connection& connection, ServerCharsets& cha
 
 FactBook::FactBook(Ledger& ledger, Flavor flavor) : ledger_(ledger) {
   for (const auto& [table, stored] : ledger.list(kPrefix)) try {
-    const Json list = Json::parse(stored);
-    versions_[table] = {from_json(list.at(0), flavor)};
-    for (size_t i = 1; i < list.size(); ++i) versions_[table].push_back(from_json(list[i], flavor));
-  } catch (const Json::exception&) {
-    throw Error("cannot read the home's notes on table " + table, "they are damaged",
-                "restore the home, or run `strait remove` and start afresh");
-  }
+      const Json list = Json::parse(stored);
+      versions_[table] = {from_json(list.at(0), flavor)};
+      for (size_t i = 1; i < list.size(); ++i)
+        versions_[table].push_back(from_json(list[i], flavor));
+    } catch (const Json::exception&) {
+      throw Error("cannot read the home's notes on table " + table, "they are damaged",
+                  "restore the home, or run `strait remove` and start afresh");
+    }
 }
 
 std::vector<std::string> FactBook::tables() const {
@@ -179,13 +182,16 @@ std::optional<std::string> FactBook::note_alter(const std::string& table, const 
   for (const std::string& column : effect.columns) {
     const Position& first = facts.changed_columns.emplace(column, position).first->second;
     if (!in_statement.insert(column).second || first < position) {
-      how = fmt::format("its column {} was changed twice, perhaps to its old form with other values", column);
+      how = fmt::format(
+          "its column {} was changed twice, perhaps to its old form with other values", column);
     }
   }
-  for (const std::string& column : effect.defaults) facts.changed_defaults.emplace(column, position);
-  const bool drops_cascades = std::ranges::any_of(effect.dropped_constraints, [&](const auto& name) {
-    return facts.cascading_keys.contains(name) || facts.cascading_keys.contains("");
-  });
+  for (const std::string& column : effect.defaults)
+    facts.changed_defaults.emplace(column, position);
+  const bool drops_cascades =
+      std::ranges::any_of(effect.dropped_constraints, [&](const auto& name) {
+        return facts.cascading_keys.contains(name) || facts.cascading_keys.contains("");
+      });
   if (effect.adds_cascades) facts.cascading_keys.insert("");
   if (effect.adds_cascades || drops_cascades) {
     how = "its foreign keys' actions changed, and the log lacks the rows that those change";

@@ -26,7 +26,8 @@ struct TableFacts {
   Marks changed_defaults;           ///< ... and each default.
 
   /// Null when there was no such column, or it has changed by `position`.
-  [[nodiscard]] const DeclaredColumn* column_at(const std::string& name, std::string_view position) const;
+  [[nodiscard]] const DeclaredColumn* column_at(const std::string& name,
+                                                std::string_view position) const;
 
   /// Absent when it is not known.
   [[nodiscard]] Value default_at(const std::string& name, std::string_view position) const;
@@ -51,7 +52,8 @@ class FactBook {
   void replace(const std::set<std::string>& kept, std::map<std::string, TableFacts> fresh);
 
   /// Notes an ALTER. Returns how it changed rows unseen, if the log's later rows cannot show that.
-  [[nodiscard]] std::optional<std::string> note_alter(const std::string& table, const TableEffect& effect,
+  [[nodiscard]] std::optional<std::string> note_alter(const std::string& table,
+                                                      const TableEffect& effect,
                                                       const Position& position);
 
   /// Adds facts unless they say nothing new, and drops those that end before `durable`. Returns

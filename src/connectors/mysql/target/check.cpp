@@ -17,25 +17,29 @@ namespace {
 using Severity = Finding::Severity;
 
 std::vector<ResultRow> read_triggers(Connection& connection, const TableName& table) {
-  return connection.query("read the catalog",
-                          fmt::format("SELECT trigger_name, action_statement FROM information_schema.triggers "
-                                      "WHERE event_object_schema = {} AND event_object_table = {}",
-                                      quote_text(table.schema), quote_text(table.name)));
+  return connection.query(
+      "read the catalog",
+      fmt::format("SELECT trigger_name, action_statement FROM information_schema.triggers "
+                  "WHERE event_object_schema = {} AND event_object_table = {}",
+                  quote_text(table.schema), quote_text(table.name)));
 }
 
 std::optional<Finding> obstacle_to_writing(Connection& connection, const DeclaredTable& table) {
   const std::string name = table.name.display();
   if (table.kind != "BASE TABLE" && table.kind != "SYSTEM VERSIONED") {
-    return {{Severity::problem, fmt::format("{} on the target is not a table", name), "drop or rename it there"}};
+    return {{Severity::problem, fmt::format("{} on the target is not a table", name),
+             "drop or rename it there"}};
   }
   if (!table.has_transactions()) {
-    return {{Severity::problem, fmt::format("{} on the target uses {}, which cannot roll back", name, table.engine),
+    return {{Severity::problem,
+             fmt::format("{} on the target uses {}, which cannot roll back", name, table.engine),
              fmt::format("ALTER TABLE {} ENGINE = InnoDB;", quote_table(table.name))}};
   }
   for (const ResultRow& trigger : read_triggers(connection, table.name)) {
     if (absl::StrContains(absl::AsciiStrToLower(trigger.text(1)), "@strait_apply")) continue;
     return {{Severity::problem,
-             fmt::format("trigger {} of {} on the target would run for Strait's writes, and cannot be turned off",
+             fmt::format("trigger {} of {} on the target would run for Strait's writes, and cannot "
+                         "be turned off",
                          trigger.text(0), name),
              "drop it, or put its body within IF @strait_apply IS NULL THEN ... END IF"}};
   }
@@ -50,17 +54,22 @@ class TargetCheck {
     check_server();
     for (const TablePlan& plan : plans) {
       if (plan.target.name.starts_with(kOwnPrefix)) {
-        add(Severity::problem, fmt::format("table name {} is reserved, as are all that start with {}", plan.target.name, kOwnPrefix),
+        add(Severity::problem,
+            fmt::format("table name {} is reserved, as are all that start with {}",
+                        plan.target.name, kOwnPrefix),
             "rename the table on the source, or " + exclusion(plan));
       } else if (const auto table = read_table(connection_, plan.target)) {
-        if (auto obstacle = obstacle_to_writing(connection_, *table)) findings_.push_back(*obstacle);
+        if (auto obstacle = obstacle_to_writing(connection_, *table))
+          findings_.push_back(*obstacle);
       } else {
         check_new_table(plan);
       }
     }
     if (translates_) {
-      add(Severity::note, "tables from another engine are created without defaults, checks and auto-increment, "
-          "and compare text by its bytes", "");
+      add(Severity::note,
+          "tables from another engine are created without defaults, checks and auto-increment, "
+          "and compare text by its bytes",
+          "");
     }
     check_privileges();
     return std::move(findings_);
@@ -80,12 +89,15 @@ class TargetCheck {
       add(Severity::problem, "the target is read-only", "SET GLOBAL super_read_only = OFF;");
     }
     if (settings_["log_bin"] == "ON" && settings_["binlog_format"] == "STATEMENT") {
-      add(Severity::problem, "the target's binlog_format is STATEMENT, in which Strait's writes are unsafe",
+      add(Severity::problem,
+          "the target's binlog_format is STATEMENT, in which Strait's writes are unsafe",
           "SET GLOBAL binlog_format = ROW;");
     }
-    if (const std::string flush = settings_["innodb_flush_log_at_trx_commit"]; flush == "0" || flush == "2") {
+    if (const std::string flush = settings_["innodb_flush_log_at_trx_commit"];
+        flush == "0" || flush == "2") {
       add(Severity::warning,
-          "the target does not sync its commits, so after a crash there it may need changes that the "
+          "the target does not sync its commits, so after a crash there it may need changes that "
+          "the "
           "trail no longer has, and then a reload",
           "SET GLOBAL innodb_flush_log_at_trx_commit = 1;");
     }
@@ -96,7 +108,8 @@ class TargetCheck {
     std::vector<const char*> needed{"SELECT", "INSERT", "UPDATE", "DELETE", "TRIGGER"};
     if (creates_) needed.insert(needed.end(), {"ALTER", "REFERENCES"});
     if (creates_ || !has_state_tables(connection_)) needed.push_back("CREATE");
-    std::erase_if(needed, [&](const char* privilege) { return settings_.has_privilege(privilege, false); });
+    std::erase_if(needed,
+                  [&](const char* privilege) { return settings_.has_privilege(privilege, false); });
     if (needed.empty()) return;
     const std::string list = fmt::format("{}", fmt::join(needed, ", "));
     add(Severity::problem, "the target's user lacks the privileges " + list, settings_.grant(list));
@@ -111,26 +124,32 @@ class TargetCheck {
     std::set<std::string> names;
     for (const Column& column : definition.schema.columns) {
       if (names.insert(absl::AsciiStrToLower(column.name)).second) continue;
-      add(Severity::problem, fmt::format("{} has two columns named {} but for letter case", table, column.name),
+      add(Severity::problem,
+          fmt::format("{} has two columns named {} but for letter case", table, column.name),
           "rename one on the source, or " + exclusion(plan));
     }
     if (!definition.generated_columns.empty()) {
       add(Severity::problem,
-          fmt::format("table {} has generated columns ({}), whose expressions Strait cannot translate", table,
-                      fmt::join(definition.generated_columns, ", ")),
+          fmt::format(
+              "table {} has generated columns ({}), whose expressions Strait cannot translate",
+              table, fmt::join(definition.generated_columns, ", ")),
           "create the target table yourself, with or without those columns, or " + exclusion(plan));
     }
     for (const IndexDefinition& index : definition.indexes) {
       if (!index.columns.empty()) continue;
       add(Severity::warning,
-          fmt::format("index {} of {} is not created on the target: it is partial, on prefixes or expressions, "
-                      "or of a special kind", index.name, table),
+          fmt::format("index {} of {} is not created on the target: it is partial, on prefixes or "
+                      "expressions, "
+                      "or of a special kind",
+                      index.name, table),
           "create one like it on the target if your queries need it");
     }
     for (const std::string& index : lay_out(definition, connection_).weakened_indexes) {
       add(Severity::note,
-          fmt::format("index {} of {} is not unique on the target, as it is deferrable or its columns are too long",
-                      index, table), "");
+          fmt::format("index {} of {} is not unique on the target, as it is deferrable or its "
+                      "columns are too long",
+                      index, table),
+          "");
     }
   }
 
@@ -147,7 +166,9 @@ std::vector<Finding> check_target(Connection& connection, std::span<const TableP
   return TargetCheck(connection).run(plans);
 }
 
-bool has_triggers(Connection& connection, const TableName& table) { return !read_triggers(connection, table).empty(); }
+bool has_triggers(Connection& connection, const TableName& table) {
+  return !read_triggers(connection, table).empty();
+}
 
 void require_safe_to_write(Connection& connection, const TableName& table) {
   const auto declared = read_table(connection, table);

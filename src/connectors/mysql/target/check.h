@@ -5,7 +5,8 @@
 
 namespace strait::mysql {
 
-[[nodiscard]] std::vector<Finding> check_target(Connection& connection, std::span<const TablePlan> plans);
+[[nodiscard]] std::vector<Finding> check_target(Connection& connection,
+                                                std::span<const TablePlan> plans);
 
 [[nodiscard]] bool has_triggers(Connection& connection, const TableName& table);
 

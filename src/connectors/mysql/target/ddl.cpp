@@ -26,9 +26,10 @@ void create_table(Connection& connection, const TablePlan& plan) {
     if (index.precedes_rows) layout.elements.push_back(index.sql);
   }
   // As a query, so that it is one statement whatever the source's text holds.
-  connection.query("create table " + plan.target.display(),
-                   fmt::format("CREATE TABLE IF NOT EXISTS {} (\n  {}\n) ENGINE = InnoDB{}", quote_table(plan.target),
-                               fmt::join(layout.elements, ",\n  "), layout.options));
+  connection.query(
+      "create table " + plan.target.display(),
+      fmt::format("CREATE TABLE IF NOT EXISTS {} (\n  {}\n) ENGINE = InnoDB{}",
+                  quote_table(plan.target), fmt::join(layout.elements, ",\n  "), layout.options));
 }
 
 void build_indexes(Connection& connection, const TablePlan& plan) try {
@@ -37,33 +38,41 @@ void build_indexes(Connection& connection, const TablePlan& plan) try {
   for (const Layout::Index& index : lay_out(plan.definition, connection).indexes) {
     if (std::ranges::count(built, index.name, &DeclaredIndex::name) > 0) continue;
     // InnoDB builds these one at a time.
-    (index.sql.starts_with("FULLTEXT") ? statements.emplace_back() : statements.front()).push_back(index.sql);
+    (index.sql.starts_with("FULLTEXT") ? statements.emplace_back() : statements.front())
+        .push_back(index.sql);
   }
   for (const auto& indexes : statements) {
     if (indexes.empty()) continue;
     connection.query("build the indexes of " + plan.target.display(),
-                     fmt::format("ALTER TABLE {} ADD {}", quote_table(plan.target), fmt::join(indexes, ", ADD ")));
+                     fmt::format("ALTER TABLE {} ADD {}", quote_table(plan.target),
+                                 fmt::join(indexes, ", ADD ")));
   }
 } catch (const ServerError& error) {
   // The server went on with the statement of a process that was killed.
   if (error.code() != kDuplicateIndexName) throw;
-  throw Error(error.failure(), error.cause(), "let the other session that builds them finish", Retry::automatic);
+  throw Error(error.failure(), error.cause(), "let the other session that builds them finish",
+              Retry::automatic);
 }
 
-void add_foreign_keys(Connection& connection, const TablePlan& plan, std::span<const ForeignKey> keys) {
+void add_foreign_keys(Connection& connection, const TablePlan& plan,
+                      std::span<const ForeignKey> keys) {
   const std::vector<DeclaredForeignKey> added = read_foreign_keys(connection, plan.target);
   for (const ForeignKey& key : keys) {
     // PostgreSQL names them within their table, and these servers within the database.
-    const bool needs_prefix = plan.definition.dialect == "postgresql" && !key.name.starts_with(plan.target.name + '_');
-    const std::string name = within_name_limit(needs_prefix ? plan.target.name + '_' + key.name : key.name);
+    const bool needs_prefix =
+        plan.definition.dialect == "postgresql" && !key.name.starts_with(plan.target.name + '_');
+    const std::string name =
+        within_name_limit(needs_prefix ? plan.target.name + '_' + key.name : key.name);
     if (std::ranges::count(added, name, &DeclaredForeignKey::name) > 0) continue;
     const std::string actions = plan.definition.dialect == connection.dialect()
                                     ? key.native_options
-                                    : fmt::format("ON DELETE {} ON UPDATE {}", to_sql(key.on_delete), to_sql(key.on_update));
-    connection.query("add a foreign key to " + plan.target.display(),
-                     fmt::format("ALTER TABLE {} ADD CONSTRAINT {} FOREIGN KEY {} REFERENCES {} {} {}",
-                                 quote_table(plan.target), quote_identifier(name), column_list(key.columns),
-                                 quote_table(key.parent), column_list(key.parent_columns), actions));
+                                    : fmt::format("ON DELETE {} ON UPDATE {}",
+                                                  to_sql(key.on_delete), to_sql(key.on_update));
+    connection.query(
+        "add a foreign key to " + plan.target.display(),
+        fmt::format("ALTER TABLE {} ADD CONSTRAINT {} FOREIGN KEY {} REFERENCES {} {} {}",
+                    quote_table(plan.target), quote_identifier(name), column_list(key.columns),
+                    quote_table(key.parent), column_list(key.parent_columns), actions));
   }
 }
 

@@ -18,7 +18,9 @@ bool is_among(LogicalType type, std::initializer_list<LogicalType> choices) {
   return std::ranges::count(choices, type) > 0;
 }
 
-std::string_view without_charset(std::string_view native) { return native.substr(0, native.rfind(" CHARACTER SET ")); }
+std::string_view without_charset(std::string_view native) {
+  return native.substr(0, native.rfind(" CHARACTER SET "));
+}
 
 std::string decimal_for(const ColumnType& source) {
   if (!source.precision) return fmt::format("decimal({},{})", kMostDigits, kMostFractionDigits);
@@ -97,9 +99,11 @@ DeclaredType translated_type(const ColumnType& source, Flavor flavor) {
 }
 
 Fit fit(const ColumnType& source, const ColumnType& target, Flavor flavor) {
-  const bool respells = source.logical == json && source.limits.json_spelling && !target.limits.json_spelling;
+  const bool respells =
+      source.logical == json && source.limits.json_spelling && !target.limits.json_spelling;
   const std::string_view spelling = without_charset(target.native);
-  if ((source == target && !respells) || (target.logical != other && spelling == translated_type(source, flavor).spelling)) {
+  if ((source == target && !respells) ||
+      (target.logical != other && spelling == translated_type(source, flavor).spelling)) {
     return Fit::mirror;
   }
   DeclaredType declared = parse_type(spelling, "", flavor);

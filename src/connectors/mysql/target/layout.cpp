@@ -24,7 +24,9 @@ constexpr size_t kUnbounded = 1 << 20;
 
 size_t character_width(const DeclaredType& type) { return type.charset == "utf8mb4" ? 4 : 1; }
 
-bool is_long(const DeclaredType& type) { return type.name.ends_with("text") || type.name.ends_with("blob"); }
+bool is_long(const DeclaredType& type) {
+  return type.name.ends_with("text") || type.name.ends_with("blob");
+}
 
 bool is_string(const DeclaredType& type) {
   return is_long(type) || type.name.ends_with("char") || type.name.ends_with("binary");
@@ -39,8 +41,9 @@ size_t bytes_of(const DeclaredType& type) {
 
 bool is_key(const IndexDefinition& index, const TableSchema& schema) {
   return index.kind != Kind::plain &&
-         std::ranges::is_permutation(index.columns, schema.key, {}, {},
-                                     [&](ColumnIndex column) { return schema.columns[column].name; });
+         std::ranges::is_permutation(index.columns, schema.key, {}, {}, [&](ColumnIndex column) {
+           return schema.columns[column].name;
+         });
 }
 
 Layout copy_layout(const TableDefinition& definition) {
@@ -51,13 +54,16 @@ Layout copy_layout(const TableDefinition& definition) {
     return column.find(" AUTO_INCREMENT") != column.npos;
   });
   const auto& indexes = definition.indexes;
-  const bool key_is_counter = !indexes.empty() && !indexes[0].columns.empty() &&
+  const bool key_is_counter =
+      !indexes.empty() && !indexes[0].columns.empty() &&
       std::ranges::any_of(layout.elements, [&](const std::string& column) {
-        return column.starts_with(quote_identifier(indexes[0].columns[0]) + ' ') && column.find(" AUTO_INCREMENT") != column.npos;
+        return column.starts_with(quote_identifier(indexes[0].columns[0]) + ' ') &&
+               column.find(" AUTO_INCREMENT") != column.npos;
       });
   for (const IndexDefinition& index : indexes) {
     const bool holds_rows = index.kind == Kind::primary_key || is_key(index, definition.schema);
-    layout.indexes.push_back({index.name, index.native, holds_rows || (has_counter && !key_is_counter)});
+    layout.indexes.push_back(
+        {index.name, index.native, holds_rows || (has_counter && !key_is_counter)});
   }
   for (const NativeAlteration& alteration : definition.native_alterations) {
     constexpr std::string_view kAdd = "ADD ";
@@ -72,19 +78,22 @@ Layout copy_layout(const TableDefinition& definition) {
 
 class Translation {
  public:
-  Translation(const TableDefinition& definition, Flavor flavor) : definition_(definition), schema_(definition.schema), flavor_(flavor) {
-    for (const Column& column : schema_.columns) types_.push_back(translated_type(column.type, flavor));
+  Translation(const TableDefinition& definition, Flavor flavor)
+      : definition_(definition), schema_(definition.schema), flavor_(flavor) {
+    for (const Column& column : schema_.columns)
+      types_.push_back(translated_type(column.type, flavor));
     narrow_key();
-    while (move_a_column_off_the_row()) {}
+    while (move_a_column_off_the_row()) {
+    }
   }
 
   Layout lay_out() {
     Layout layout{.options = " ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4"};
     for (size_t i = 0; i < types_.size(); ++i) {
       layout.types.push_back(types_[i].described);
-      layout.elements.push_back(fmt::format("{} {}{} {}NULL", quote_identifier(schema_.columns[i].name),
-                                            types_[i].spelling, collation(types_[i]),
-                                            schema_.columns[i].nullable ? "" : "NOT "));
+      layout.elements.push_back(fmt::format(
+          "{} {}{} {}NULL", quote_identifier(schema_.columns[i].name), types_[i].spelling,
+          collation(types_[i]), schema_.columns[i].nullable ? "" : "NOT "));
     }
     // Rows may break a deferrable index for a moment, which these servers would not allow.
     for (const IndexDefinition& index : portable_indexes(definition_)) add_index(index, layout);
@@ -95,7 +104,8 @@ class Translation {
   /// Values that differ on the source must differ here.
   [[nodiscard]] std::string collation(const DeclaredType& type) const {
     if (!type.is_text()) return {};
-    if (type.name == "char" || type.has_labels()) return fmt::format(" COLLATE {}_bin", type.charset);
+    if (type.name == "char" || type.has_labels())
+      return fmt::format(" COLLATE {}_bin", type.charset);
     return flavor_ == Flavor::mysql ? " COLLATE utf8mb4_0900_bin" : " COLLATE utf8mb4_nopad_bin";
   }
 
@@ -120,7 +130,8 @@ class Translation {
     for (const ColumnIndex column : schema_.key) {
       const DeclaredType& type = types_[column];
       if (bytes_of(type) <= share) continue;
-      retype(column, fmt::format("{}({})", type.is_text() ? "varchar" : "varbinary", share / character_width(type)));
+      retype(column, fmt::format("{}({})", type.is_text() ? "varchar" : "varbinary",
+                                 share / character_width(type)));
     }
   }
 
@@ -138,7 +149,8 @@ class Translation {
     std::optional<size_t> widest;
     for (size_t i = 0; i < types_.size(); ++i) {
       const size_t bytes = bytes_of(types_[i]);
-      if (is_string(types_[i]) && bytes <= most && bytes > (widest ? bytes_of(types_[*widest]) : kPointerSize) &&
+      if (is_string(types_[i]) && bytes <= most &&
+          bytes > (widest ? bytes_of(types_[*widest]) : kPointerSize) &&
           std::ranges::count(schema_.key, i) == 0) {
         widest = i;
       }
@@ -160,14 +172,18 @@ class Translation {
     for (const size_t column : columns) {
       parts.push_back(quote_identifier(schema_.columns[column].name));
       if (bytes_of(types_[column]) <= share) continue;
-      parts.back() += fmt::format("({})", std::min<size_t>(share / character_width(types_[column]), 255));
+      parts.back() +=
+          fmt::format("({})", std::min<size_t>(share / character_width(types_[column]), 255));
       is_whole = false;
     }
     const bool is_unique = index.kind != Kind::plain && is_whole && !index.deferrable;
     if (index.kind != Kind::plain && !is_unique) layout.weakened_indexes.push_back(index.name);
     const bool is_primary = is_unique && index.kind == Kind::primary_key;
-    const std::string name = is_primary ? "PRIMARY" : index.name == "PRIMARY" ? "primary_key" : index.name;
-    const std::string kind = is_primary ? "PRIMARY KEY" : (is_unique ? "UNIQUE KEY " : "KEY ") + quote_identifier(name);
+    const std::string name = is_primary                ? "PRIMARY"
+                             : index.name == "PRIMARY" ? "primary_key"
+                                                       : index.name;
+    const std::string kind =
+        is_primary ? "PRIMARY KEY" : (is_unique ? "UNIQUE KEY " : "KEY ") + quote_identifier(name);
     layout.indexes.push_back({name, fmt::format("{} ({})", kind, fmt::join(parts, ", ")),
                               is_primary || (is_unique && is_key(index, schema_))});
   }

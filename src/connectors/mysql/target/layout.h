@@ -5,7 +5,8 @@
 
 namespace strait::mysql {
 
-/// The table that is created for a source table. Between servers of one kind it is the source's own.
+/// The table that is created for a source table. Between servers of one kind it is the source's
+/// own.
 struct Layout {
   struct Index {
     std::string name;

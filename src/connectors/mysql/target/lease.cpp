@@ -29,36 +29,42 @@ CREATE TABLE IF NOT EXISTS _strait_tables (
 ) ENGINE = InnoDB)";
 
 std::string fields_of(const Checkpoint& checkpoint, std::string_view between) {
-  return fmt::format("trail_id = {1}{0}trail_sequence = {2}{0}trail_offset = {3}{0}resume = {4}", between,
-                     quote_text(checkpoint.trail_id), checkpoint.trail_sequence, checkpoint.trail_offset,
-                     quote_text(checkpoint.resume));
+  return fmt::format("trail_id = {1}{0}trail_sequence = {2}{0}trail_offset = {3}{0}resume = {4}",
+                     between, quote_text(checkpoint.trail_id), checkpoint.trail_sequence,
+                     checkpoint.trail_offset, quote_text(checkpoint.resume));
 }
 
 }  // namespace
 
 void PipelineState::take_over(Connection& connection, const Lease& lease) {
-  if (!has_state_tables(connection)) connection.execute("create the checkpoint tables", kCreateTables);
+  if (!has_state_tables(connection))
+    connection.execute("create the checkpoint tables", kCreateTables);
   std::ignore = read_checkpoints(connection);  // Refuses a later format.
-  connection.execute(kWrite, fmt::format("INSERT INTO _strait_checkpoint VALUES ({0}, {1}, {2}, '', 0, 0, '') "
-                                         "ON DUPLICATE KEY UPDATE version = {1}, owner = {2}",
-                                         quote_text(lease.pipeline), kTargetStateVersion, quote_text(lease.owner)));
+  connection.execute(
+      kWrite,
+      fmt::format("INSERT INTO _strait_checkpoint VALUES ({0}, {1}, {2}, '', 0, 0, '') "
+                  "ON DUPLICATE KEY UPDATE version = {1}, owner = {2}",
+                  quote_text(lease.pipeline), kTargetStateVersion, quote_text(lease.owner)));
 }
 
 void PipelineState::forget(Connection& connection, const std::string& pipeline) {
   if (!has_state_tables(connection)) return;
   std::ignore = read_checkpoints(connection);
-  connection.execute(kWrite, fmt::format("BEGIN; DELETE FROM _strait_checkpoint WHERE pipeline = {0}; "
-                                         "DELETE FROM _strait_tables WHERE pipeline = {0}; COMMIT",
-                                         quote_text(pipeline)));
+  connection.execute(kWrite,
+                     fmt::format("BEGIN; DELETE FROM _strait_checkpoint WHERE pipeline = {0}; "
+                                 "DELETE FROM _strait_tables WHERE pipeline = {0}; COMMIT",
+                                 quote_text(pipeline)));
   if (read_checkpoints(connection).empty()) {
-    connection.execute("drop the checkpoint tables", "DROP TABLE _strait_tables, _strait_checkpoint");
+    connection.execute("drop the checkpoint tables",
+                       "DROP TABLE _strait_tables, _strait_checkpoint");
   }
 }
 
 PipelineState::PipelineState(Session& session, Lease lease)
     : session_(session),
       lease_(std::move(lease)),
-      is_ours_(fmt::format("pipeline = {} AND owner = {}", quote_text(lease_.pipeline), quote_text(lease_.owner))) {
+      is_ours_(fmt::format("pipeline = {} AND owner = {}", quote_text(lease_.pipeline),
+                           quote_text(lease_.owner))) {
   if (!has_state_tables(session_.settle())) throw lease_lost();
   stored_ = lock_checkpoint();
 }
@@ -66,8 +72,10 @@ PipelineState::PipelineState(Session& session, Lease lease)
 /// The lock waits out a commit that is still on its way.
 Checkpoint PipelineState::lock_checkpoint() {
   const auto rows = session_.settle().query(
-      kRead, fmt::format("SELECT trail_id, trail_sequence, trail_offset, resume FROM _strait_checkpoint "
-                         "WHERE {} LOCK IN SHARE MODE", is_ours_));
+      kRead,
+      fmt::format("SELECT trail_id, trail_sequence, trail_offset, resume FROM _strait_checkpoint "
+                  "WHERE {} LOCK IN SHARE MODE",
+                  is_ours_));
   if (rows.empty()) throw lease_lost();
   return {rows[0].text(0), rows[0].number(1), rows[0].number(2), rows[0].text(3)};
 }
@@ -79,14 +87,18 @@ TargetState PipelineState::read() {
 
 void PipelineState::save_table(TableId table, const std::optional<std::string>& state) {
   const std::string pipeline = quote_text(lease_.pipeline);
-  session_.queue(kWrite, state ? fmt::format("REPLACE INTO _strait_tables VALUES ({}, {}, {})", pipeline, table, quote_text(*state))
-                               : fmt::format("DELETE FROM _strait_tables WHERE pipeline = {} AND table_id = {}", pipeline, table));
+  session_.queue(
+      kWrite, state
+                  ? fmt::format("REPLACE INTO _strait_tables VALUES ({}, {}, {})", pipeline, table,
+                                quote_text(*state))
+                  : fmt::format("DELETE FROM _strait_tables WHERE pipeline = {} AND table_id = {}",
+                                pipeline, table));
 }
 
 void PipelineState::commit(const Checkpoint& next) {
   session_.queue(kWrite,
-                 fmt::format("UPDATE _strait_checkpoint SET {} WHERE {} AND {}", fields_of(next, ", "), is_ours_,
-                             fields_of(stored_, " AND ")),
+                 fmt::format("UPDATE _strait_checkpoint SET {} WHERE {} AND {}",
+                             fields_of(next, ", "), is_ours_, fields_of(stored_, " AND ")),
                  [](const Outcome& outcome) {
                    if (outcome.rows != 1) throw lease_lost();
                  });

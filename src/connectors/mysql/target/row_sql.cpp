@@ -18,8 +18,8 @@ RowSql::RowSql(Connection& connection, TableBinding binding)
   for (size_t i = 0; i < binding_.target_index.size(); ++i) {
     const DeclaredColumn* column = find_column(declared, binding_.target_column(i).name);
     if (column == nullptr) {
-      throw Error("cannot write to " + binding_.target.name.display(), "its columns have just changed",
-                  "run the same command again", Retry::automatic);
+      throw Error("cannot write to " + binding_.target.name.display(),
+                  "its columns have just changed", "run the same command again", Retry::automatic);
     }
     columns_.push_back(*column);
     names_.push_back(quote_identifier(column->name));
@@ -28,8 +28,9 @@ RowSql::RowSql(Connection& connection, TableBinding binding)
   const std::vector<DeclaredIndex> indexes = read_indexes(connection, binding_.target.name);
   // Older MySQL cannot name the new row without a warning.
   can_upsert_ = std::ranges::count(indexes, true, &DeclaredIndex::unique) == 1 &&
-                indexes.front().columns.size() == binding_.match.size() && indexes.front().whole_columns &&
-                !binding_.target.fires_triggers && connection.server_version() >= 80019;
+                indexes.front().columns.size() == binding_.match.size() &&
+                indexes.front().whole_columns && !binding_.target.fires_triggers &&
+                connection.server_version() >= 80019;
 }
 
 std::string RowSql::insert_head(std::span<const ColumnIndex> columns) const {
@@ -54,7 +55,8 @@ void RowSql::append_value(std::string& sql, ColumnIndex index, Value value) cons
   guarded(index, [&] { append_literal(sql, column.type, value); });
 }
 
-void RowSql::append_tuple(std::string& sql, std::span<const ColumnIndex> columns, const Value* row) const {
+void RowSql::append_tuple(std::string& sql, std::span<const ColumnIndex> columns,
+                          const Value* row) const {
   sql += '(';
   for (const ColumnIndex index : columns) {
     append_value(sql, index, row[index]);
@@ -63,7 +65,8 @@ void RowSql::append_tuple(std::string& sql, std::span<const ColumnIndex> columns
   sql.back() = ')';
 }
 
-void RowSql::append_equality(std::string& sql, std::span<const ColumnIndex> columns, const Value* row) const {
+void RowSql::append_equality(std::string& sql, std::span<const ColumnIndex> columns,
+                             const Value* row) const {
   for (const ColumnIndex& index : columns) {
     if (&index != columns.data()) sql += " AND ";
     sql += names_[index];

@@ -26,7 +26,8 @@ class RowSql {
   void append_tuple(std::string& sql, std::span<const ColumnIndex> columns, const Value* row) const;
 
   /// `a = 1 AND b = 2`, by the target's own equality.
-  void append_equality(std::string& sql, std::span<const ColumnIndex> columns, const Value* row) const;
+  void append_equality(std::string& sql, std::span<const ColumnIndex> columns,
+                       const Value* row) const;
 
   /// From WHERE on, to reach the one row that a change means.
   void append_match(std::string& sql, const Value* row) const;

@@ -24,8 +24,8 @@ void Session::queue(std::string_view action, std::string_view sql, Check check) 
   const size_t room = connection_.max_packet_size() - 16;
   if (sql.size() > room) {
     throw Error(fmt::format("cannot {}", action),
-                fmt::format("a statement takes {} bytes, and the server's max_allowed_packet is {}", sql.size(),
-                            connection_.max_packet_size()),
+                fmt::format("a statement takes {} bytes, and the server's max_allowed_packet is {}",
+                            sql.size(), connection_.max_packet_size()),
                 "raise max_allowed_packet on the target, then run the same command again");
   }
   if (sql_.size() + sql.size() > room) send();
@@ -57,8 +57,9 @@ void Session::collect() {
     for (size_t i = 0; i < outcomes.size(); ++i) {
       if (sent.at(i).check) sent[i].check(outcomes[i]);
       if (outcomes[i].warnings == 0) continue;
-      throw Error("cannot " + sent[i].action, "the server warned, so it may have altered a value",
-                  "give the table's columns the types of the source's, or drop it and use --reload");
+      throw Error(
+          "cannot " + sent[i].action, "the server warned, so it may have altered a value",
+          "give the table's columns the types of the source's, or drop it and use --reload");
     }
   }
   if (failure) {

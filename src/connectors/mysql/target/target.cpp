@@ -18,7 +18,8 @@ namespace {
 
 class MysqlTarget final : public Target {
  public:
-  MysqlTarget(const DatabaseUrl& url, const std::stop_token& stop) : session_(url, stop), charsets_(url, stop) {}
+  MysqlTarget(const DatabaseUrl& url, const std::stop_token& stop)
+      : session_(url, stop), charsets_(url, stop) {}
 
   TargetTraits traits() override {
     return {.default_schema = session_.connection().database(),
@@ -27,7 +28,9 @@ class MysqlTarget final : public Target {
             .database_identity = session_.settle().database_identity()};
   }
 
-  std::vector<Finding> check(std::span<const TablePlan> plans) override { return check_target(session_.settle(), plans); }
+  std::vector<Finding> check(std::span<const TablePlan> plans) override {
+    return check_target(session_.settle(), plans);
+  }
 
   std::string name_key(const TableName& name) override {
     return session_.connection().folds_names() ? absl::AsciiStrToLower(name.name) : name.name;
@@ -39,15 +42,16 @@ class MysqlTarget final : public Target {
     if (columns.empty()) return std::nullopt;
     std::vector<DeclaredIndex> indexes = read_indexes(connection, name);
     std::erase_if(indexes, [](const DeclaredIndex& index) { return !index.unique; });
-    TargetTable table{.name = name, .case_blind_names = true, .fires_triggers = has_triggers(connection, name)};
+    TargetTable table{
+        .name = name, .case_blind_names = true, .fires_triggers = has_triggers(connection, name)};
     for (const DeclaredColumn& column : columns) {
       // An expression or a generated column may depend on any other.
       const auto constrains = [&](const std::string& indexed) {
         const DeclaredColumn* part = find_column(columns, indexed);
         return part == &column || part == nullptr || part->generated;
       };
-      table.columns.push_back({column.name, column.type.described, column.nullable, column.has_default,
-                               column.generated, has_exact_equality(column),
+      table.columns.push_back({column.name, column.type.described, column.nullable,
+                               column.has_default, column.generated, has_exact_equality(column),
                                std::ranges::any_of(indexes, [&](const DeclaredIndex& index) {
                                  return std::ranges::any_of(index.columns, constrains);
                                })});
@@ -59,7 +63,10 @@ class MysqlTarget final : public Target {
   }
 
   bool has_rows(const TableName& name) override {
-    return !session_.settle().query("read " + name.display(), fmt::format("SELECT 1 FROM {} LIMIT 1", quote_table(name))).empty();
+    return !session_.settle()
+                .query("read " + name.display(),
+                       fmt::format("SELECT 1 FROM {} LIMIT 1", quote_table(name)))
+                .empty();
   }
 
   Fit fit(const ColumnType& source, const TargetColumn& target) override {
@@ -77,10 +84,16 @@ class MysqlTarget final : public Target {
 
   void join(const Lease& lease) override { state_.emplace(session_, lease); }
   TargetState read_state() override { return state().read(); }
-  void forget(const std::string& pipeline) override { PipelineState::forget(session_.settle(), pipeline); }
+  void forget(const std::string& pipeline) override {
+    PipelineState::forget(session_.settle(), pipeline);
+  }
 
-  void create_table(const TablePlan& plan) override { mysql::create_table(session_.settle(), plan); }
-  void build_indexes(const TablePlan& plan) override { mysql::build_indexes(session_.settle(), plan); }
+  void create_table(const TablePlan& plan) override {
+    mysql::create_table(session_.settle(), plan);
+  }
+  void build_indexes(const TablePlan& plan) override {
+    mysql::build_indexes(session_.settle(), plan);
+  }
 
   void add_foreign_keys(const TablePlan& plan, std::span<const ForeignKey> keys) override {
     mysql::add_foreign_keys(session_.settle(), plan, keys);

@@ -20,8 +20,8 @@ class ListStatement {
   /// Takes a statement and the number of its items.
   using Sink = std::function<void(const std::string& sql, size_t items)>;
 
-  ListStatement(const Session& session, std::string head, std::string_view between, std::string tail,
-                size_t most_items, Sink sink)
+  ListStatement(const Session& session, std::string head, std::string_view between,
+                std::string tail, size_t most_items, Sink sink)
       : sql_(std::move(head)),
         head_size_(sql_.size()),
         between_(between),
@@ -81,7 +81,8 @@ class MysqlTableWriter final : public TableWriter {
   void find(const RowSearch& search, const std::function<void(Row)>& sink) override {
     RowReader reader(rows_->binding().target.name, charsets_);
     for (const ColumnIndex index : search.wanted) reader.add(rows_->column(index));
-    std::string sql = fmt::format("SELECT {} FROM {} WHERE false", reader.select_list(), rows_->table());
+    std::string sql =
+        fmt::format("SELECT {} FROM {} WHERE false", reader.select_list(), rows_->table());
     std::vector<Value> row(rows_->all_columns().size());
     for (size_t start = 0; start < search.values.size(); start += search.by.size()) {
       for (size_t i = 0; i < search.by.size(); ++i) row[search.by[i]] = search.values[start + i];
@@ -96,13 +97,15 @@ class MysqlTableWriter final : public TableWriter {
   /// The check may run after this writer has gone.
   Session::Check expect(uint64_t Outcome::*counted, size_t wanted) const {
     return [rows = rows_, counted, wanted](const Outcome& outcome) {
-      if (outcome.*counted != wanted) throw target_drifted(rows->binding(), wanted, outcome.*counted);
+      if (outcome.*counted != wanted)
+        throw target_drifted(rows->binding(), wanted, outcome.*counted);
     };
   }
 
   void insert(const RowSet& set) {
-    ListStatement statement(session_, rows_->insert_head(set.columns), ",", "", SIZE_MAX,
-                            [&](const std::string& sql, size_t /*items*/) { session_.queue(action_, sql); });
+    ListStatement statement(
+        session_, rows_->insert_head(set.columns), ",", "", SIZE_MAX,
+        [&](const std::string& sql, size_t /*items*/) { session_.queue(action_, sql); });
     for (const RowChange& row : set.rows) {
       statement.add([&](std::string& sql) { rows_->append_tuple(sql, set.columns, row.after); });
     }
@@ -118,18 +121,22 @@ class MysqlTableWriter final : public TableWriter {
     }
   }
 
-  void for_keys(const RowSet& set, const char* verb, const std::string& tail, size_t rows_for_each) {
+  void for_keys(const RowSet& set, const char* verb, const std::string& tail,
+                size_t rows_for_each) {
     const std::vector<ColumnIndex>& key = rows_->binding().match;
     const bool as_list = key.size() == 1;
     ListStatement statement(session_,
-                            fmt::format("{}{} WHERE {}(", verb, rows_->table(), as_list ? rows_->name(key[0]) + " IN " : ""),
+                            fmt::format("{}{} WHERE {}(", verb, rows_->table(),
+                                        as_list ? rows_->name(key[0]) + " IN " : ""),
                             as_list ? "," : " OR ", ')' + tail, kMostKeysInStatement / key.size(),
                             [&](const std::string& sql, size_t keys) {
-                              session_.queue(action_, sql, expect(&Outcome::rows, keys * rows_for_each));
+                              session_.queue(action_, sql,
+                                             expect(&Outcome::rows, keys * rows_for_each));
                             });
     for (const RowChange& row : set.rows) {
       statement.add([&](std::string& sql) {
-        as_list ? rows_->append_value(sql, key[0], row.before[key[0]]) : rows_->append_equality(sql, key, row.before);
+        as_list ? rows_->append_value(sql, key[0], row.before[key[0]])
+                : rows_->append_equality(sql, key, row.before);
       });
     }
     statement.finish();
@@ -159,15 +166,19 @@ class MysqlTableWriter final : public TableWriter {
     const std::span<const ColumnIndex> all = rows_->all_columns();
     const auto is_whole_under_same_key = [&](const RowChange& row) {
       return std::ranges::none_of(all, [&](ColumnIndex i) { return row.after[i].is_absent(); }) &&
-             std::ranges::all_of(rows_->binding().match, [&](ColumnIndex i) { return row.after[i] == row.before[i]; });
+             std::ranges::all_of(rows_->binding().match,
+                                 [&](ColumnIndex i) { return row.after[i] == row.before[i]; });
     };
-    if (set.columns.empty() || !rows_->can_upsert() || !std::ranges::all_of(set.rows, is_whole_under_same_key)) return false;
+    if (set.columns.empty() || !rows_->can_upsert() ||
+        !std::ranges::all_of(set.rows, is_whole_under_same_key))
+      return false;
     size_t done = 0;
-    ListStatement statement(session_, rows_->insert_head(all), ",", upsert_tail(set.columns), SIZE_MAX,
-                            [&](const std::string& sql, size_t items) {
+    ListStatement statement(session_, rows_->insert_head(all), ",", upsert_tail(set.columns),
+                            SIZE_MAX, [&](const std::string& sql, size_t items) {
                               // The server counts duplicates only for several rows.
                               items == 1 ? update_row(set.columns, set.rows[done])
-                                         : session_.queue(action_, sql, expect(&Outcome::duplicates, items));
+                                         : session_.queue(action_, sql,
+                                                          expect(&Outcome::duplicates, items));
                               done += items;
                             });
     for (const RowChange& row : set.rows) {
@@ -179,13 +190,16 @@ class MysqlTableWriter final : public TableWriter {
 
   [[nodiscard]] std::string upsert_tail(std::span<const ColumnIndex> columns) const {
     const bool has_alias = session_.connection().flavor() == Flavor::mysql;
-    std::string sql = has_alias ? " AS _strait_new ON DUPLICATE KEY UPDATE " : " ON DUPLICATE KEY UPDATE ";
+    std::string sql =
+        has_alias ? " AS _strait_new ON DUPLICATE KEY UPDATE " : " ON DUPLICATE KEY UPDATE ";
     const auto assign = [&](ColumnIndex index) {
       const std::string& name = rows_->name(index);
-      sql += has_alias ? fmt::format("{0}=_strait_new.{0},", name) : fmt::format("{0}=VALUES({0}),", name);
+      sql += has_alias ? fmt::format("{0}=_strait_new.{0},", name)
+                       : fmt::format("{0}=VALUES({0}),", name);
     };
     for (const ColumnIndex index : rows_->all_columns()) {
-      if (rows_->column(index).updates_itself || std::ranges::count(columns, index) > 0) assign(index);
+      if (rows_->column(index).updates_itself || std::ranges::count(columns, index) > 0)
+        assign(index);
     }
     sql.pop_back();
     return sql;
@@ -206,8 +220,9 @@ class MysqlBulkWriter final : public BulkWriter {
         state_(state),
         rows_(session.settle(), binding),
         action_("load " + binding.target.name.display()),
-        statement_(session, rows_.insert_head(rows_.all_columns()), ",", "", SIZE_MAX,
-                   [this](const std::string& sql, size_t /*items*/) { session_.queue(action_, sql); }) {
+        statement_(
+            session, rows_.insert_head(rows_.all_columns()), ",", "", SIZE_MAX,
+            [this](const std::string& sql, size_t /*items*/) { session_.queue(action_, sql); }) {
     session.queue(action_, "BEGIN");
   }
 
@@ -247,11 +262,13 @@ class MysqlBulkWriter final : public BulkWriter {
 
 }  // namespace
 
-std::unique_ptr<TableWriter> open_table_writer(Session& session, ServerCharsets& charsets, const TableBinding& binding) {
+std::unique_ptr<TableWriter> open_table_writer(Session& session, ServerCharsets& charsets,
+                                               const TableBinding& binding) {
   return std::make_unique<MysqlTableWriter>(session, charsets, binding);
 }
 
-std::unique_ptr<BulkWriter> open_bulk_writer(Session& session, PipelineState& state, const TableBinding& binding) {
+std::unique_ptr<BulkWriter> open_bulk_writer(Session& session, PipelineState& state,
+                                             const TableBinding& binding) {
   return std::make_unique<MysqlBulkWriter>(session, state, binding);
 }
 

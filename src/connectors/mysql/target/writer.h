@@ -5,7 +5,8 @@
 
 namespace strait::mysql {
 
-[[nodiscard]] std::unique_ptr<TableWriter> open_table_writer(Session& session, ServerCharsets& charsets,
+[[nodiscard]] std::unique_ptr<TableWriter> open_table_writer(Session& session,
+                                                             ServerCharsets& charsets,
                                                              const TableBinding& binding);
 
 [[nodiscard]] std::unique_ptr<BulkWriter> open_bulk_writer(Session& session, PipelineState& state,

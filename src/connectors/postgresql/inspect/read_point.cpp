@@ -49,8 +49,8 @@ ReadPoint current_read_point(Connection& connection) {
     const auto id = static_cast<uint32_t>(transaction_id);
     if (!precedes(id, first_unseen)) return ReadPoint::Seen::no;
     if (precedes(id, first_unknown)) {
- return std::ranges::binary_search(running, id) ? ReadPoint::Seen::no : ReadPoint::Seen::yes;
-}
+      return std::ranges::binary_search(running, id) ? ReadPoint::Seen::no : ReadPoint::Seen::yes;
+    }
     throw Error("cannot tell which transactions a read of the source saw",
                 "the source is a standby, which does not list those in progress",
                 "give the primary as the source, or leave out --home");

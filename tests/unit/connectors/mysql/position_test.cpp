@@ -11,10 +11,11 @@ const std::string kUuid = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
 
 TEST(Position, SortsInLogOrderAcrossLongNumbersAndOffsets) {
   std::vector<Position> positions;
-  for (const LogPoint& point : std::vector<LogPoint>{{.file = "b.999999", .offset = 4},
-                                                     {.file = "b.999999", .offset = 4, .step = 2},
-                                                     {.file = "b.999999", .offset = uint64_t{5} << 30},
-                                                     {.file = "b.1000000", .offset = 4}}) {
+  for (const LogPoint& point :
+       std::vector<LogPoint>{{.file = "b.999999", .offset = 4},
+                             {.file = "b.999999", .offset = 4, .step = 2},
+                             {.file = "b.999999", .offset = uint64_t{5} << 30},
+                             {.file = "b.1000000", .offset = 4}}) {
     positions.push_back(point.position());
     EXPECT_EQ(LogPoint::parse(positions.back()).offset, point.offset);
   }
