@@ -16,6 +16,7 @@
 #include "connectors/mysql/address.h"
 
 // This one relies on what mysql.h declares.
+using uchar = unsigned char;
 #define HAVE_TLS
 #include <ma_pvio.h>
 
