@@ -60,7 +60,7 @@ def expression(engine: str, column: str, kind: str) -> str:
     if engine == "postgresql":
         return f"CASE num_nulls({name}) WHEN 0 THEN concat({name}) END"
     exact = {"float": f"{name} * 1e0", "double": f"{name} * 1e0", "bit": f"{name} + 0"}
-    return f"CAST({exact.get(kind, name)} AS char)"
+    return exact.get(kind, f"CAST({name} AS char)")
 
 
 def read(database: Database, table: str, source_types: dict[str, str]) -> Counter[Row]:
@@ -84,6 +84,20 @@ def read(database: Database, table: str, source_types: dict[str, str]) -> Counte
     )
 
 
+def describe(columns: list[str], missing: list[Row], extra: list[Row]) -> str:
+    text = f"{len(missing)} missing, {len(extra)} extra"
+    if not missing or not extra:
+        return f"{text}, such as {(missing or extra)[0]!r:.1500}"
+
+    def unlike(row: Row, other: Row) -> list[str]:
+        pairs = zip(columns, row, other, strict=True)
+        return [f"{name} {one!r:.200} became {two!r:.200}" for name, one, two in pairs if one != two]
+
+    for row in missing[:5]:
+        text += "; " + ", ".join(min((unlike(row, other) for other in extra[:100]), key=len))
+    return text
+
+
 def differences(source: Database, target: Database, tables: Sequence[str] = ()) -> list[str]:
     """Describes each table that differs, of those named or of all in the default schema."""
     schema = "database()" if source.engine == "mysql" else "'public'"
@@ -101,7 +115,5 @@ def differences(source: Database, target: Database, tables: Sequence[str] = ()) 
             found.append(f"{table}: not on the target")
         elif expected != actual:
             missing, extra = list(expected - actual), list(actual - expected)
-            found.append(
-                f"{table}: missing {len(missing)} {missing[:3]!r:.1500}; extra {len(extra)} {extra[:3]!r:.1500}"
-            )
+            found.append(f"{table}: {describe(list(types), missing, extra)}")
     return found

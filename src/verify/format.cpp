@@ -48,6 +48,7 @@ bool respell(const Format& format, std::string_view text, std::string& out) {
     case Kind::exact: break;
     case Kind::boolean: return append_boolean(text, out);
     case Kind::number:
+    case Kind::single:
     case Kind::real: return append_number(text, format, out);
     case Kind::time: return append_time(text, format.tolerance.scale, out);
     case Kind::date:

@@ -38,6 +38,7 @@ struct Format {
     boolean,
     number,
     real,  ///< A number, where every spelling of one 64-bit float counts as the same.
+    single,  ///< A 32-bit float, in any spelling.
     date,
     time,
     timestamp,

@@ -53,10 +53,12 @@ Kind number_kind(const Side& own, const Side& other) {
     if (own.type == Type::integer) return Kind::exact;
     return is_float(own.type) ? Kind::real : Kind::number;
   }
-  const bool spelled_alike = is_float(own.type)
-                                 ? own.type == other.type
-                                 : own.fixed_scale && own.fixed_scale == other.fixed_scale;
-  return spelled_alike ? Kind::exact : Kind::number;
+  if (is_float(own.type) && own.type == other.type) {
+    // Each engine has its own name for a float, and its own way to print one.
+    if (own.declared.native == other.declared.native) return Kind::exact;
+    return own.type == Type::float32 ? Kind::single : Kind::real;
+  }
+  return own.fixed_scale && own.fixed_scale == other.fixed_scale ? Kind::exact : Kind::number;
 }
 
 Kind dated_kind(const Side& own, const Side& other, const Tolerance& tolerance) {

@@ -85,8 +85,8 @@ std::optional<Decimal> parse_decimal(std::string_view text) {
 
 using FloatText = std::array<char, 64>;
 
-template <typename... Precision>
-std::optional<Decimal> print_float(FloatText& buffer, double number, Precision... precision) {
+template <typename Float, typename... Precision>
+std::optional<Decimal> print_float(FloatText& buffer, Float number, Precision... precision) {
   return parse_decimal({buffer.begin(), std::to_chars(buffer.begin(), buffer.end(), number,
                                                       std::chars_format::scientific, precision...)
                                             .ptr});
@@ -163,6 +163,10 @@ bool append_number(std::string_view text, const Format& format, std::string& out
   if (!number) return append_special(text, out);
   FloatText buffer;
   if (format.kind == Format::Kind::real) respell_float(text, *number, buffer);
+  if (float single = 0; format.kind == Format::Kind::single &&
+                        std::from_chars(text.begin(), text.end(), single).ec == std::errc()) {
+    number = print_float(buffer, single).value_or(*number);
+  }
 
   const size_t start = out.size();
   append_digits(*number, format.tolerance, out);

@@ -67,7 +67,7 @@ UNFIT = [
     ("postgresql-mariadb", "date", "'10000-01-01'", "out-of-range=null", None),
     ("postgresql-mariadb", "date", "'0044-03-15 BC'", "out-of-range=clamp", "0001-01-01"),
     ("postgresql-mariadb", "float8", "'NaN'", "nan=null", None),
-    ("postgresql-mariadb", "float8", "'-0'", "negative-zero=clamp", "0.0"),
+    ("postgresql-mariadb", "float8", "'-0'", "negative-zero=round", "0.0"),
     ("postgresql-mysql", "numeric", "6e-31", "too-precise=round", "1E-30"),
 ]
 
@@ -153,10 +153,11 @@ def test_a_number_that_binary_json_would_round_stops(pipeline_between):
     started(
         pipeline,
         """CREATE TABLE t (id int PRIMARY KEY, v jsonb);
-        INSERT INTO t VALUES (1, '{"bb": 1.50, "a": "123456789012345678901234567890"}')""",
+        INSERT INTO t VALUES (1, '{"bb": 1.50, "a": 123456789012345678901234567890}')""",
     )
+    pipeline.assert_equal()
     verify("compare", pipeline, "--latency", 0, exits=0)
-    pipeline.source.execute("INSERT INTO t VALUES (2, '[123456789012345678901234567890]')")
+    pipeline.source.execute(f"INSERT INTO t VALUES (2, '[{'1234567' * 10}]')")
 
     stops(pipeline, "column v", "would round")
 

@@ -34,7 +34,7 @@ def test_partial_images_take_defaults_and_leave_other_columns(pipeline, image):
     started(
         pipeline,
         """CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int NOT NULL DEFAULT 7, body text,
-          s varchar(9) NOT NULL DEFAULT 'it''s é', f float DEFAULT 1.2345678, b binary(3) DEFAULT x'ff',
+          s varchar(9) NOT NULL DEFAULT 'it''s é😀', f float NOT NULL DEFAULT 1.2345678, b binary(3) DEFAULT x'ff',
           e enum('x', 'y') NOT NULL DEFAULT 'y', bits bit(9) DEFAULT b'101',
           at datetime(3) DEFAULT '2020-01-01 00:00:00.5', changed timestamp(6) NULL DEFAULT current_timestamp(6));
         CREATE TABLE bag (a int, body text); INSERT INTO bag VALUES (1, 'x'), (1, 'x')""",
@@ -286,8 +286,10 @@ def test_cascades_that_the_log_omits_are_derived(pipeline_between, pair):
     )
     assert pipeline.target.query("SELECT id FROM child ORDER BY id") == [(3,), (4,), (6,)]
 
+    strait = pipeline.start_streaming()
     pipeline.source.execute("ALTER TABLE child DROP FOREIGN KEY by_id")
-    stops(pipeline, "foreign keys' actions changed")
+    assert "foreign keys' actions changed" in strait.wait(check=False).stderr
+    stops(pipeline, "cascading foreign keys", "--reload")
 
 
 def test_a_child_without_its_cascading_parent_is_refused(pipeline):

@@ -68,7 +68,8 @@ def test_check_names_each_setting_and_grant_and_they_suffice(
             if start in line:
                 server.admin.execute(line[line.index(start) : line.index(";")])
 
-    assert check(*sides).returncode == 0
+    again = check(*sides)
+    assert again.returncode == 0, report.stdout + again.stdout
     pipeline = new_pipeline(*sides)
     pipeline.catch_up()
     source.execute("UPDATE items SET stock = 0")
@@ -103,9 +104,8 @@ def test_a_log_that_would_be_empty_is_refused(server, new_mysql_cluster, flavor,
 def test_tls_is_used_and_verified(server, pipeline, new_pipeline, tmp_path):
     source = pipeline.source
     if not server.admin.value("SELECT @@ssl_cert"):
-        assert "does not offer TLS" in repr(
-            check(replace(source, url_options="ssl-mode=required"), pipeline.target)
-        )
+        refused = check(replace(source, url_options="ssl-mode=required"), pipeline.target)
+        assert "does not offer TLS" in refused.stdout
     for name in ("server", "stranger"):
         request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
         subprocess.run(

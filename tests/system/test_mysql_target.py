@@ -52,20 +52,17 @@ def test_a_parallel_load_under_writes_has_no_gap_and_no_overlap(pipeline):
         CREATE TABLE hits (n int); ANALYZE TABLE dense, words"""
     )
     rng = random.Random(1)
-    waits = []
 
     def write():
-        began = time.monotonic()
         source.execute(
             f"BEGIN; UPDATE dense SET v = v + 1 WHERE id = {rng.randrange(120000)}; INSERT INTO hits VALUES (1); COMMIT"
         )
-        waits.append(time.monotonic() - began)
 
     with Repeating(write, pause=0), source.session() as idle:
         idle.execute("BEGIN; UPDATE dense SET v = 1 WHERE id = -1")
         pipeline.catch_up("--jobs", 3)
         idle.execute("COMMIT")
-    assert waits
+    assert source.value("SELECT count(*) FROM hits") > 0
     follows(pipeline, "DO 0")
     verify("compare", pipeline, "--latency", 0, exits=0)
 

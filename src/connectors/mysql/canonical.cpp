@@ -8,6 +8,7 @@
 
 #include "connectors/mysql/binlog/event.h"
 #include "connectors/mysql/binlog/wire.h"
+#include "connectors/mysql/json_literal.h"
 #include "connectors/mysql/sql.h"
 
 namespace strait::mysql {
@@ -50,33 +51,17 @@ bool is_plain_number(std::string_view value) {
          std::ranges::count_if(value, is_digit) + points == std::ssize(value);
 }
 
-std::string significant_digits(std::string_view number) {
-  std::string digits;
-  std::ranges::copy_if(number.substr(0, number.find_first_of("eE")), std::back_inserter(digits),
-                       is_digit);
-  digits.erase(0, digits.find_first_not_of('0'));
-  return digits.erase(digits.find_last_not_of('0') + 1);
-}
-
-/// MySQL keeps a number in JSON as a 64-bit integer or a double.
-bool keeps_json_numbers(std::string_view document) {
-  for (size_t at = 0; at < document.size(); ++at) {
-    if (document[at] == '"') {
-      for (++at; at < document.size() && document[at] != '"'; ++at)
-        at += document[at] == '\\' ? 1 : 0;
-    } else if (document[at] == '-' || is_digit(document[at])) {
-      const auto number =
-          document.substr(at, document.find_first_not_of("0123456789+-.eE", at) - at);
-      at += number.size() - 1;
-      if (parse<int64_t>(number) || parse<uint64_t>(number)) continue;
-      std::string kept;
-      if (const auto real = parse<double>(number)) {
-        append_number(kept, *real, std::chars_format::scientific);
-      }
-      if (significant_digits(kept) != significant_digits(number)) return false;
-    }
+bool is_expressible(const DeclaredType& type, std::string_view value) {
+  switch (const LogicalType logical = type.described.logical) {
+    case integer:
+    case decimal: return is_plain_number(value);
+    case float32:
+    case float64: return parse_float(logical, value).has_value();
+    case date:
+    case timestamp:
+    case instant: return value.size() >= 10 && value[4] == '-' && is_digit(value.back());
+    default: return true;
   }
-  return true;
 }
 
 bool is_binary_json(const DeclaredType& type) { return type.name == "json" && !type.is_text(); }
@@ -138,30 +123,14 @@ Row RowReader::convert(Row selected) {
   return row_;
 }
 
-bool is_expressible(const DeclaredType& type, std::string_view value) {
-  switch (const LogicalType logical = type.described.logical) {
-    case integer:
-    case decimal: return is_plain_number(value);
-    case float32:
-    case float64: return parse_float(logical, value).has_value();
-    case date:
-    case timestamp:
-    case instant: return value.size() >= 10 && value[4] == '-' && is_digit(value.back());
-    case json: return !is_binary_json(type) || keeps_json_numbers(value);
-    default: return true;
-  }
-}
-
 void append_literal(std::string& sql, const DeclaredType& type, Value value) {
   if (value.is_null()) {
     sql += "NULL";
     return;
   }
   const std::string_view bytes = value.bytes();
-  if (!is_expressible(type, bytes)) {
-    throw MalformedBytes(is_binary_json(type) ? "it has a number that MySQL's JSON would round"
-                                              : "it is not of the column's type");
-  }
+  if (is_binary_json(type)) return append_json_literal(sql, bytes);
+  if (!is_expressible(type, bytes)) throw MalformedBytes("it is not of the column's type");
   switch (const LogicalType logical = type.described.logical) {
     case integer:
     case decimal: sql += bytes; return;

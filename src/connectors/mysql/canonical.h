@@ -43,11 +43,8 @@ class RowReader {
   std::vector<Value> row_;
 };
 
-/// Whether `value` is spelled as a value of the type, and the server would read it as that value.
-[[nodiscard]] bool is_expressible(const DeclaredType& type, std::string_view value);
-
 /// Appends the literal that stores a canonical value in a column exactly. Throws MalformedBytes
-/// unless it is_expressible.
+/// unless the server would read it as that value.
 void append_literal(std::string& sql, const DeclaredType& type, Value value);
 
 /// As append_literal, but to compare the column with, by index and in its collation.

@@ -35,5 +35,5 @@ def verify(command, pipeline, *flags, exits):
     urls = pipeline.source.url, pipeline.target.url
     results = pipeline.home.with_name("results")
     strait = run_strait(command, *urls, "--json", "--results", results, *flags, check=False)
-    assert strait.returncode == exits, f"{strait!r}\n{strait.stdout[:6000]}"
+    assert strait.returncode == exits, f"{strait!r}\n{' '.join(strait.stdout.split())[:6000]}"
     return {table["source"].split(".")[-1]: table for table in json.loads(strait.stdout)["tables"]}

@@ -56,27 +56,6 @@ void for_each_member(uint8_t type, std::string_view bytes, const Visit& visit) {
   }
 }
 
-/// The shortest digits, with an exponent only beyond 15 places, and never like an integer.
-void append_double(std::string& out, double number) {
-  if (!std::isfinite(number)) refuse();
-  char buffer[400];
-  const auto print = [&](std::chars_format format) {
-    return std::string_view(buffer, std::to_chars(buffer, std::end(buffer), number, format).ptr);
-  };
-  const std::string_view scientific = print(std::chars_format::scientific);
-  const size_t mark = scientific.find('e');
-  int exponent = 0;
-  std::from_chars(scientific.begin() + mark + (scientific[mark + 1] == '+' ? 2 : 1),
-                  scientific.end(), exponent);
-  if (exponent < -15 || (exponent >= 15 && number == std::trunc(number))) {
-    fmt::format_to(std::back_inserter(out), "{}e{}", scientific.substr(0, mark), exponent);
-    return;
-  }
-  const std::string_view fixed = print(std::chars_format::fixed);
-  out += fixed;
-  if (fixed.find('.') == fixed.npos) out += ".0";
-}
-
 class Printer {
  public:
   Printer(std::string& out, size_t input_size) : out_(out), budget_(input_size + 1) {}
@@ -142,7 +121,7 @@ class Printer {
       case kUint32: return print_integer<uint32_t>(bytes);
       case kInt64: return print_integer<int64_t>(bytes);
       case kUint64: return print_integer<uint64_t>(bytes);
-      case kDouble: return append_double(out_, std::bit_cast<double>(read_little(bytes, 8)));
+      case kDouble: return append_json_double(out_, std::bit_cast<double>(read_little(bytes, 8)));
       case kString: return print_string(bytes.sized());
       case kOpaque: {
         const auto stored = static_cast<StoredType>(bytes.byte());
@@ -197,6 +176,26 @@ class Printer {
 };
 
 }  // namespace
+
+void append_json_double(std::string& out, double number) {
+  if (!std::isfinite(number)) refuse();
+  char buffer[400];
+  const auto print = [&](std::chars_format format) {
+    return std::string_view(buffer, std::to_chars(buffer, std::end(buffer), number, format).ptr);
+  };
+  const std::string_view scientific = print(std::chars_format::scientific);
+  const size_t mark = scientific.find('e');
+  int exponent = 0;
+  std::from_chars(scientific.begin() + mark + (scientific[mark + 1] == '+' ? 2 : 1),
+                  scientific.end(), exponent);
+  if (exponent < -15 || (exponent >= 15 && number == std::trunc(number))) {
+    fmt::format_to(std::back_inserter(out), "{}e{}", scientific.substr(0, mark), exponent);
+    return;
+  }
+  const std::string_view fixed = print(std::chars_format::fixed);
+  out += fixed;
+  if (fixed.find('.') == fixed.npos) out += ".0";
+}
 
 JsonValue JsonValue::of_document(std::string_view document) {
   // What a NOT NULL column holds when it was given no value.

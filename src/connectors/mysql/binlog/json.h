@@ -34,6 +34,10 @@ struct JsonValue {
   void append_text(std::string& out, size_t input_size) const;
 };
 
+/// As the server prints a double in a document: the shortest digits, with an exponent only beyond
+/// 15 places, and never like an integer.
+void append_json_double(std::string& out, double number);
+
 /// Prints the document that results from the changes of a partial update. Throws MalformedBytes, or
 /// Unfollowable when they do not fit the document.
 void append_patched_json(std::string& out, std::string_view document, std::string_view changes);

@@ -71,27 +71,34 @@ std::string serialize(const std::vector<TableFacts>& versions) {
   return list.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-/// DEFAULT() needs a row to be asked of, so an empty table's come from the catalog's text.
+/// The catalog's text rounds floats and loses characters, so this asks DEFAULT(), which needs a row.
+/// An outer join makes one, and LIMIT stores it, without which NOT NULL columns would answer NULL.
 void read_defaults(Connection& connection, ServerCharsets& charsets, const TableName& table,
                    TableFacts& facts) {
   RowReader reader(table, charsets);
-  std::vector<std::string> names;
+  std::vector<const DeclaredColumn*> columns;
+  std::string list;
   for (const DeclaredColumn& column : facts.columns) {
     if (!column.has_constant_default) continue;
-    reader.add(column, fmt::format("DEFAULT(t.{})", quote_identifier(column.name)));
-    names.push_back(column.name);
+    const std::string name = "t." + quote_identifier(column.name);
+    reader.add(column, fmt::format("DEFAULT({})", name));
+    list += (list.empty() ? "" : ", ") + name;
+    columns.push_back(&column);
   }
-  if (names.empty()) return;
-  connection.stream("read a table's defaults",
-                    fmt::format("SELECT {} FROM (SELECT 1) AS one LEFT JOIN {} AS t ON false",
-                                reader.select_list(), quote_table(table)),
-                    [&](Row selected) {
-                      const Row row = reader.convert(selected);
-                      for (size_t i = 0; i < names.size(); ++i) {
-                        auto& value = facts.defaults[names[i]];
-                        if (row[i].has_bytes()) value = row[i].bytes();
-                      }
-                    });
+  if (columns.empty()) return;
+  const std::string sql = fmt::format(
+      "SELECT {} FROM (SELECT {} FROM (SELECT 1) AS one LEFT JOIN {} AS t ON false LIMIT 1) AS t",
+      reader.select_list(), list, quote_table(table));
+  connection.stream("read a table's defaults", sql, [&](Row selected) {
+    const Row row = reader.convert(selected);
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (row[i].has_bytes()) {
+        facts.defaults[columns[i]->name] = row[i].bytes();
+      } else if (columns[i]->nullable) {
+        facts.defaults[columns[i]->name] = std::nullopt;
+      }
+    }
+  });
 }
 
 template <typename Versions>
