@@ -38,13 +38,14 @@ class Merging : public ::testing::Test, private TableWriter {
 
   /// Each row written: its kind, the key that finds it, and the columns that it sets.
   Writes writes() {
-    net.write(*this);
+    net.write(*this, reordering);
     return std::exchange(writes_, {});
   }
 
   TableBinding binding = example_binding();
   Arena arena;
   NetChanges net{binding, arena};
+  Reordering reordering;
 
  private:
   void write(const RowSet& set) override {
