@@ -46,7 +46,8 @@ class SqliteFixture : public ::testing::Test {
   std::unique_ptr<Target> open() { return sqlite::open_target(file.path(), stop.get_token()); }
 
   /// Binds source columns of these types to the first columns of table t.
-  TableBinding bind(const std::vector<LogicalType>& types, std::vector<ColumnIndex> key = {}) {
+  TableBinding bind(const std::vector<LogicalType>& types,
+                    const std::vector<ColumnIndex>& key = {}) {
     TableBinding binding{.target = target->describe({"", "t"}).value(),
                          .match = key,
                          .match_is_unique = !key.empty()};

@@ -22,6 +22,7 @@ class SqliteValues : public SqliteFixture {
 TEST_F(SqliteValues, CreatedColumnsChangeNoValue) {
   const std::vector types = {boolean, integer, decimal, float32, float64, float64, text, binary};
   std::vector<Column> columns;
+  columns.reserve(types.size());
   for (const LogicalType type : types) {
     columns.push_back(column(std::string(1, static_cast<char>('a' + columns.size())), type));
   }
@@ -127,6 +128,7 @@ TEST_F(SqliteWriter, KeylessChangesWorkWithoutARowid) {
 
 TEST_F(SqliteWriter, KeylessChangesWorkWithSixteenHundredColumns) {
   std::vector<Column> columns;
+  columns.reserve(1600);
   for (int i = 0; i < 1600; ++i) columns.push_back(column("c" + std::to_string(i), float64));
   target->create_table(plan("t", columns));
   const TableBinding binding = bind(std::vector(1600, float64));
