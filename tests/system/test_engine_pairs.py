@@ -3,7 +3,7 @@
 import pytest
 
 from harness import run_strait
-from support.extremes import EXTREMES
+from support.extremes import EXTREMES, NEGATIVE_ZERO
 from support.mysql import follows, started, stops, verify
 
 PAIRS = [
@@ -26,7 +26,9 @@ def rows_of(types, first_id):
 @pytest.mark.parametrize("pair", PAIRS)
 def test_extreme_values_arrive_equal_and_compare_sees_one_unit(pipeline_between, pair):
     pipeline = pipeline_between(pair)
-    types = EXTREMES[pair.split("-")[0]]
+    types = dict(EXTREMES[pair.split("-")[0]])
+    if pair == "mysql-mariadb":
+        del types[NEGATIVE_ZERO]
     columns = ", ".join(f"c{n} {name} NULL" for n, name in enumerate(types))
     started(
         pipeline,
@@ -68,6 +70,7 @@ UNFIT = [
     ("postgresql-mariadb", "date", "'0044-03-15 BC'", "out-of-range=clamp", "0001-01-01"),
     ("postgresql-mariadb", "float8", "'NaN'", "nan=null", None),
     ("postgresql-mariadb", "float8", "'-0'", "negative-zero=round", "0.0"),
+    ("mysql-mariadb", "double", "-0e0", "negative-zero=round", "0.0"),
     ("postgresql-mysql", "numeric", "6e-31", "too-precise=round", "1E-30"),
 ]
 

@@ -95,7 +95,7 @@ def test_merged_changes_respect_unique_values_and_collations(pipeline):
     started(
         pipeline,
         """CREATE TABLE u (id int PRIMARY KEY, code char(1) UNIQUE, v int); INSERT INTO u VALUES (1, 'a', 0), (2, 'b', 0), (3, 'c', 0);
-        CREATE TABLE ci (k varchar(5) COLLATE utf8mb4_general_ci PRIMARY KEY, v int); INSERT INTO ci VALUES ('a', 1);
+        CREATE TABLE ci (k varchar(5) COLLATE utf8mb3_general_ci PRIMARY KEY, v int); INSERT INTO ci VALUES ('a', 1);
         CREATE TABLE bag (s varchar(5) COLLATE utf8mb4_general_ci, f float); INSERT INTO bag VALUES ('a', 0.1), ('A', 0.1), ('a ', 0.1), ('A', 0.1);
         CREATE TABLE pair (a int, b int, v int, PRIMARY KEY (b, a)); INSERT INTO pair VALUES (1, 2, 0), (2, 1, 0), (1, 1, 0), (2, 2, 0)""",
     )

@@ -166,7 +166,7 @@ void append_exact_match(std::string& sql, const DeclaredColumn& column, Value va
         quote_text(value.bytes()));
   } else {
     sql += type.is_geometry() ? fmt::format("CAST({} AS BINARY) = ", name) : name + " = ";
-    append_comparand(sql, column, value);
+    append_literal(sql, type, value);
     if (type.is_text() && !has_exact_equality(column)) {
       sql += fmt::format(" AND CAST(CONVERT({} USING utf8mb4) AS BINARY) = CAST({} AS BINARY)",
                          name, quote_text(value.bytes()));

@@ -47,7 +47,8 @@ class RowReader {
 /// unless the server would read it as that value.
 void append_literal(std::string& sql, const DeclaredType& type, Value value);
 
-/// As append_literal, but to compare the column with, by index and in its collation.
+/// As append_literal, for a search in which the column may be unable to hold the value. Not for
+/// writes: MySQL warns at the name of a deprecated character set, such as utf8mb3.
 void append_comparand(std::string& sql, const DeclaredColumn& column, Value value);
 
 /// Appends a condition that holds when the column has exactly this value, whatever its collation.

@@ -20,6 +20,9 @@ using uchar = unsigned char;
 #define HAVE_TLS
 #include <ma_pvio.h>
 
+// Exported, but in no header.
+extern "C" int ma_pvio_register_callback(my_bool add, void (*)(int, MYSQL*, const uchar*, size_t));
+
 namespace strait::mysql {
 namespace {
 
@@ -53,6 +56,15 @@ void keep_alive(int socket) {
   set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
   set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
   set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+}
+
+/// Once asked for TLS, the library takes a connection for secure even if the server has none, and
+/// would send MySQL the password in the clear. This runs after each read and write, so also between
+/// the server's greeting and the password.
+void notice_lack_of_tls(int /*mode*/, MYSQL* mysql, const uchar* /*bytes*/, size_t /*size*/) {
+  if (mysql->server_capabilities != 0 && (mysql->server_capabilities & CLIENT_SSL) == 0) {
+    mysql->options.use_ssl = 0;
+  }
 }
 
 uint64_t duplicates_in(const char* summary) {
@@ -125,7 +137,10 @@ struct Connection::State {
 
   void connect(const Address& address) {
     static std::once_flag initialised;
-    std::call_once(initialised, [] { mysql_library_init(0, nullptr, nullptr); });
+    std::call_once(initialised, [] {
+      mysql_library_init(0, nullptr, nullptr);
+      ma_pvio_register_callback(1, notice_lack_of_tls);
+    });
     handle.reset(mysql_init(nullptr));
     if (!handle) throw std::bad_alloc();
     set_options(address);

@@ -108,9 +108,12 @@ MARIADB = {
     "blob COMPRESSED": ["repeat(x'00', 900)", "repeat(x'00', 899)"],
 }
 
+# MariaDB has none.
+NEGATIVE_ZERO = "double "
+
 MYSQL = {
     "varchar(4) CHARACTER SET gb18030": ["'😀汉'", "'😁汉'"],
-    "double ": ["1e0", "1.0000000000000002e0", "-0e0"],
+    NEGATIVE_ZERO: ["1e0", "1.0000000000000002e0", "-0e0"],
     "json ": [
         "json_array(1.50)",
         "json_array(1.51)",

@@ -71,7 +71,7 @@ void RowSql::append_equality(std::string& sql, std::span<const ColumnIndex> colu
     if (&index != columns.data()) sql += " AND ";
     sql += names_[index];
     sql += row[index].is_null() ? "<=>" : "=";
-    guarded(index, [&] { append_comparand(sql, columns_[index], row[index]); });
+    guarded(index, [&] { append_literal(sql, columns_[index].type, row[index]); });
   }
 }
 
