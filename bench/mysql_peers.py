@@ -9,6 +9,8 @@ from pathlib import Path
 from bench.compare_peers import output_of
 from bench.report import progress
 from harness import PostgresDatabase
+from harness.cluster import unprivileged
+from harness.mysql_cluster import give_to_server
 from harness.mysql_database import MysqlDatabase
 from harness.processes import spawn
 from harness.strait import REPOSITORY
@@ -43,6 +45,9 @@ class Chameleon:
                 f"pg_chameleon=={CHAMELEON_VERSION}",
             )
         self.folder = folder
+        # It refuses to run as root.
+        folder.parent.chmod(0o711)
+        give_to_server(folder)
         self._run("set_configuration_files")
         login = {"host": "127.0.0.1", "password": "", "charset": "utf8"}
         settings = {
@@ -55,7 +60,14 @@ class Chameleon:
             "rollbar_env": "",
             "type_override": None,
             "fillfactor": None,
-            "pg_conn": login | {"port": target.port, "user": target.user, "database": target.name},
+            # With an empty password, its connection string would lose the port.
+            "pg_conn": login
+            | {
+                "password": "unused",
+                "port": target.port,
+                "user": target.user,
+                "database": target.name,
+            },
             "sources": {
                 "mysql": {
                     "type": "mysql",
@@ -94,7 +106,8 @@ class Chameleon:
             "TERM",
             env=self._environment(),
             stdout=subprocess.DEVNULL,
-            start_new_session=True,
+            cwd=self.folder,
+            **unprivileged(),
         )
 
     def _command(self, step: str) -> list[object]:
@@ -109,6 +122,8 @@ class Chameleon:
             env=self._environment(),
             capture_output=True,
             text=True,
+            cwd=self.folder,
+            **unprivileged(),
         )
         if done.returncode != 0:
             raise RuntimeError(f"pg_chameleon's {step} failed:\n{done.stdout}{done.stderr}")

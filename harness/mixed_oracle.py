@@ -91,7 +91,9 @@ def describe(columns: list[str], missing: list[Row], extra: list[Row]) -> str:
 
     def unlike(row: Row, other: Row) -> list[str]:
         pairs = zip(columns, row, other, strict=True)
-        return [f"{name} {one!r:.200} became {two!r:.200}" for name, one, two in pairs if one != two]
+        return [
+            f"{name} {one!r:.200} became {two!r:.200}" for name, one, two in pairs if one != two
+        ]
 
     for row in missing[:5]:
         text += "; " + ", ".join(min((unlike(row, other) for other in extra[:100]), key=len))

@@ -20,24 +20,17 @@ bool has_columns(const TableSchema& table, const std::vector<std::string>& names
                              [&](const auto& name) { return table.find_column(name) != nullptr; });
 }
 
-/// Only the source's own type, which comes with its collation, is known to compare as the source.
+/// Only the source's own collation is known to compare as the source does.
 bool compares_as_source(Target& target, const TablePlan& plan, const ForeignKey& key,
-                        const std::optional<TargetTable>& existing, bool created_by_us) {
-  const TableSchema& schema = plan.definition.schema;
-  const auto is_text_in_key = [&](const Column& column) {
-    return std::ranges::count(key.columns, column.name) > 0 &&
-           (column.type.logical == LogicalType::text ||
-            column.type.logical == LogicalType::padded_text);
-  };
-  const std::vector<ColumnType> created = target.types_to_create(plan);
-  for (size_t i = 0; i < created.size(); ++i) {
-    const Column& column = schema.columns[i];
-    if (!is_text_in_key(column)) continue;
-    if (created[i].native != column.type.native) return false;
-    if (!existing || created_by_us) continue;
-    if (std::ranges::any_of(existing->columns, [&](const TargetColumn& other) {
-          return absl::EqualsIgnoreCase(other.name, column.name) && other.exact_equality;
-        })) {
+                        const std::optional<TargetTable>& existing) {
+  if (!existing) return target.traits().dialect == plan.definition.dialect;
+  for (size_t i = 0; i < key.collations.size(); ++i) {
+    const auto has_another_collation = [&](const TargetColumn& column) {
+      return absl::EqualsIgnoreCase(column.name, key.columns[i]) &&
+             column.collation != key.collations[i];
+    };
+    if (!key.collations[i].empty() &&
+        std::ranges::any_of(existing->columns, has_another_collation)) {
       return false;
     }
   }
@@ -133,7 +126,7 @@ std::vector<Finding> check_cascades(Target& target, const TablePlan& plan,
       refuse("the target checks its own such key at each write",
              "make the target's key deferrable, or drop it");
     } else if (key.loose_equality && policy[Misfit::loose_cascade] == UnfitAction::stop &&
-               !compares_as_source(target, plan, key, existing, state.created_by_us)) {
+               !compares_as_source(target, plan, key, existing)) {
       refuse("its collation takes spellings for equal that the target tells apart",
              "if every child spells the key exactly as its parent does, add --unfit "
              "loose-cascade=exact");

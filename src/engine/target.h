@@ -109,6 +109,7 @@ struct TargetTraits {
   bool has_one_schema = false;    ///< Tables of other schemas go there too, under longer names.
   bool parallel_writers = false;  ///< Several connections can load at once.
   std::string database_identity;  ///< Equal only for the very same database.
+  std::string dialect;            ///< It copies definitions in this one whole.
 };
 
 /// One connection to a database that receives changes. Methods throw Error, or Stopped when the

@@ -21,6 +21,8 @@ struct TargetColumn {
 
   /// In a unique index or exclusion constraint of any kind, so that write order can matter.
   bool constrained = false;
+
+  std::string collation;  ///< Given by targets that can match ForeignKey::collations.
 };
 
 /// A table as the target's own catalog describes it.

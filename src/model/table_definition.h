@@ -40,6 +40,7 @@ struct ForeignKey {
   /// A child may spell its parent's key otherwise, as under a collation that ignores case or
   /// trailing spaces.
   bool loose_equality = false;
+  std::vector<std::string> collations;  ///< For each of `columns`: the one that allows that, or "".
 
   bool operator==(const ForeignKey&) const = default;
 };

@@ -37,7 +37,7 @@ struct Format {
     exact,
     boolean,
     number,
-    real,  ///< A number, where every spelling of one 64-bit float counts as the same.
+    real,    ///< A number, where every spelling of one 64-bit float counts as the same.
     single,  ///< A 32-bit float, in any spelling.
     date,
     time,

@@ -45,6 +45,29 @@ class MemoryLedger final : public Ledger {
   std::map<std::string, std::string> entries_;
 };
 
+/// Or each round would ask the server again.
+class RememberedCharsets final : public mysql::CharsetTables {
+ public:
+  explicit RememberedCharsets(const DatabaseUrl& url) : server_(url, {}) {}
+
+  mysql::CharsetName charset_of(uint32_t collation) override {
+    if (!names_.contains(collation)) names_.emplace(collation, server_.charset_of(collation));
+    return names_.at(collation);
+  }
+
+  std::vector<char32_t> look_up(const std::string& charset,
+                                std::span<const std::string> sequences) override {
+    std::vector<char32_t>& page = pages_[{charset, sequences.front()}];
+    if (page.empty()) page = server_.look_up(charset, sequences);
+    return page;
+  }
+
+ private:
+  mysql::ServerCharsets server_;
+  std::map<uint32_t, mysql::CharsetName> names_;
+  std::map<std::pair<std::string, std::string>, std::vector<char32_t>> pages_;
+};
+
 Messages read_messages(const char* path) {
   std::ostringstream content;
   content << std::ifstream(path, std::ios::binary).rdbuf();
@@ -95,7 +118,7 @@ using Decode = std::function<Chunk(Messages&)>;
 Decode binlog_decoder(const DatabaseUrl& url, const SourceContext& context) {
   using namespace mysql;
   const auto connection = std::make_shared<Connection>(url, std::stop_token());
-  const auto charsets = std::make_shared<ServerCharsets>(url, std::stop_token());
+  const auto charsets = std::make_shared<RememberedCharsets>(url);
   const LogPoint start = History(*connection, *context.ledger).start();
   const FactBook facts(*context.ledger, connection->flavor());
   return [=, &context](Messages& events) {

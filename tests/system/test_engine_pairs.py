@@ -138,14 +138,14 @@ def test_wide_tables_long_indexes_and_other_schemas_are_created(pipeline_between
     columns = ", ".join(f"a{n} varchar(50), b{n} varchar(2000)" for n in range(60))
     pipeline = started(
         pipeline_between(f"postgresql-{flavor}"),
-        f"""CREATE TABLE wide (id int PRIMARY KEY, mail text UNIQUE, {columns});
+        f"""CREATE TABLE wide (id text PRIMARY KEY, mail text UNIQUE, {columns});
         CREATE INDEX ON wide (b1, b2); INSERT INTO wide (id, mail, a3) VALUES (1, 'x', 'y');
-        CREATE SCHEMA sales; CREATE TABLE sales.orders (id int PRIMARY KEY, wide int REFERENCES wide);
+        CREATE SCHEMA sales; CREATE TABLE sales.orders (id int PRIMARY KEY, wide text REFERENCES wide);
         INSERT INTO sales.orders VALUES (1, 1)""",
     )
 
     pipeline.assert_equal()
-    assert pipeline.target.query("SELECT * FROM sales_orders") == [(1, 1)]
+    assert pipeline.target.query("SELECT * FROM sales_orders") == [(1, "1")]
     assert "FOREIGN KEY" in pipeline.target.query("SHOW CREATE TABLE sales_orders")[0][1]
     verify("compare", pipeline, exits=0)
 

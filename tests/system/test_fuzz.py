@@ -88,7 +88,7 @@ def test_the_pgoutput_decoder(sqlite_pipeline):
     source = started(sqlite_pipeline, tables).source
     source.execute(changes)
     source.execute(
-        "INSERT INTO bag (id, c11) SELECT n, repeat('x', 1500) FROM generate_series(1, 50) n"
+        "INSERT INTO bag (id, c9) SELECT n, repeat('x', 300) FROM generate_series(1, 200) n"
     )
     messages = source.query(
         """SET logical_decoding_work_mem = '64kB';

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import wait_until
+from harness import SqliteDatabase, wait_until
 from support.mysql import ITEMS, follows, started, stops
 
 
@@ -210,6 +210,43 @@ def test_changes_that_the_log_has_only_as_text_stop_until_a_reload(pipeline, sta
     pipeline.assert_equal("items")
 
 
+def test_alters_that_rewrite_values_stop_until_a_reload(mysql_source, new_pipeline, tmp_path):
+    cases = [
+        ("decimal(10,4)", "1.2345", "MODIFY v decimal(10,2)"),
+        ("decimal(10,2)", "1.23", "CHANGE v v numeric(12,4)"),
+        ("datetime(6)", "'2024-01-01 00:00:00.4'", "MODIFY v datetime"),
+        ("enum('new','done')", "'new'", "MODIFY v enum('NEW','DONE')"),
+        ("set('a','b')", "'a,b'", "MODIFY v set('b','a','c')"),
+        ("varchar(5)", "'a '", "MODIFY v char(5)"),
+        ("float", "0.1", "MODIFY v double"),
+        ("timestamp NULL", "NULL", "MODIFY v timestamp NOT NULL DEFAULT current_timestamp"),
+        ("int NOT NULL UNIQUE", "0", "MODIFY v int NOT NULL AUTO_INCREMENT"),
+        ("int", "NULL", "ADD CONSTRAINT PRIMARY KEY (v)"),
+        ("int", "1", "ADD w datetime(6) NOT NULL DEFAULT current_timestamp(6)"),
+    ]
+    for n, (column, value, change) in enumerate(cases):
+        flags = ["--tables", f"t{n}"]
+        pipeline = new_pipeline(mysql_source, SqliteDatabase(tmp_path / f"{n}.db"))
+        started(pipeline, f"CREATE TABLE t{n} (v {column}); INSERT t{n} VALUES ({value})", *flags)
+        mode = "" if "PRIMARY" in change else "STRICT_ALL_TABLES"
+        mysql_source.execute(f"SET sql_mode = '{mode}'; ALTER TABLE t{n} {change}")
+        assert "make the same change" not in stops(pipeline, "--reload", flags=flags), change
+
+
+def test_alters_that_keep_values_need_no_reload(pipeline):
+    started(
+        pipeline,
+        """CREATE TABLE t (engine int, n int, s varchar(5), e enum('a','c'), d decimal(5,2), at datetime, i smallint);
+        INSERT INTO t VALUES (1, 2, 'a ', 'c', 1.5, '2024-01-01', 3)""",
+    )
+    follows(
+        pipeline,
+        """ALTER TABLE t MODIFY n integer COMMENT 'a'; ALTER TABLE t CHANGE n n int(11) DEFAULT 3 AFTER engine;
+        ALTER TABLE t MODIFY s text NOT NULL, MODIFY e enum('a','b','c'), MODIFY d decimal(9,2), MODIFY at datetime(3), MODIFY i bigint;
+        SET sql_mode = ''; ALTER TABLE t MODIFY n int COMMENT 'b'; UPDATE t SET n = 4""",
+    )
+
+
 def test_harmless_statements_do_not_stop_it(pipeline, new_mysql_database, flavor):
     other = new_mysql_database(flavor, "source")
     other.execute(ITEMS)
@@ -290,6 +327,27 @@ def test_cascades_that_the_log_omits_are_derived(pipeline_between, pair):
     pipeline.source.execute("ALTER TABLE child DROP FOREIGN KEY by_id")
     assert "foreign keys' actions changed" in strait.wait(check=False).stderr
     stops(pipeline, "cascading foreign keys", "--reload")
+
+
+@pytest.mark.parametrize("pair", ["mysql-mariadb", "mariadb-postgresql", "mariadb-mariadb"])
+def test_a_cascade_on_text_needs_the_same_collation(pipeline_between, pair):
+    pipeline = pipeline_between(pair)
+    tables = """CREATE TABLE p (k varchar(9) {0} PRIMARY KEY);
+        CREATE TABLE c (id int PRIMARY KEY, k varchar(9) {0}, FOREIGN KEY (k) REFERENCES p (k) ON DELETE CASCADE);"""
+    blind = tables.format("COLLATE utf8mb4_general_ci")
+    pipeline.source.execute(
+        blind + "INSERT p VALUES ('abc'); INSERT c VALUES (1, 'ABC'), (2, 'abc')"
+    )
+    if pair == "mariadb-mariadb":
+        pipeline.target.execute(tables.format("COLLATE utf8mb4_bin"))
+    stops(pipeline, "loose-cascade=exact")
+
+    if pipeline.target.engine == "mysql":
+        pipeline.target.execute(
+            "DROP TABLE IF EXISTS c, p;" + (blind if "mysql" in pair else " DO 0")
+        )
+        pipeline.catch_up()
+        follows(pipeline, "DELETE FROM p")
 
 
 def test_a_child_without_its_cascading_parent_is_refused(pipeline):

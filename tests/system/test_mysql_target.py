@@ -81,11 +81,26 @@ def test_a_long_query_delays_the_snapshot_and_not_the_writers(pipeline):
     follows(pipeline, "DO 0")
 
 
+def test_a_wait_for_a_named_lock_does_not_delay_the_snapshot(pipeline):
+    source = pipeline.source
+    waiting = "SELECT 1 FROM information_schema.processlist WHERE state = 'User lock' AND time >= 1"
+    source.execute(ITEMS)
+    with source.session() as leader:
+        leader.execute("SELECT get_lock(database(), 0)")
+        with Repeating(lambda: source.query("SELECT get_lock(database(), 100)"), pause=0.1):
+            wait_until(lambda: source.query(waiting), "the standby")
+            pipeline.catch_up(timeout=30)
+            leader.execute("SELECT release_lock(database())")
+    pipeline.assert_equal()
+
+
 def test_a_table_emptied_after_the_snapshot_is_loaded_again(pipeline):
     pipeline.source.execute(ITEMS + "CREATE TABLE later (a int); INSERT INTO later VALUES (1)")
     strait = pipeline.start("--until-caught-up", "--jobs", 1, failpoint="load.after_create:1:pause")
     strait.wait_until_paused()
-    pipeline.source.execute("INSERT INTO later VALUES (2)")
+    pipeline.source.execute(
+        "SET lock_wait_timeout = 5; TRUNCATE later; INSERT INTO later VALUES (2)"
+    )
     strait.resume()
     strait.wait()
     follows(pipeline, "TRUNCATE later; INSERT INTO later VALUES (3)")
@@ -152,6 +167,36 @@ def test_a_value_that_would_be_cut_or_collide_stops(pipeline, column, value, why
 
     assert value not in stops(pipeline, why)
     assert pipeline.target.query("SELECT * FROM t") == [(1, "one")]
+
+
+def test_generated_columns_may_round(pipeline):
+    started(
+        pipeline,
+        """CREATE TABLE t (id int PRIMARY KEY, net decimal(9,2), gross decimal(9,2) AS (net * 1.19),
+          third decimal(9,2) AS (net / 7) STORED, at timestamp NULL, day date AS (date(at)) VIRTUAL);
+        INSERT INTO t (id, net) VALUES (1, 9.99), (2, 1.01)""",
+    )
+    follows(pipeline, "UPDATE t SET net = net + 1; INSERT INTO t (id, net) VALUES (3, 0.01)")
+    pipeline.target.execute("DELETE FROM t WHERE id = 1")
+    verify("repair", pipeline, "--home", pipeline.home, "--yes", exits=0)
+    pipeline.assert_equal()
+
+
+@pytest.mark.parametrize(
+    ("pair", "columns", "finding"),
+    [
+        ("mysql-mysql", "at timestamp NULL, day date AS (date(at)) STORED", "in UTC"),
+        ("mariadb-mariadb", "v enum('👍', 'ok')", "emoji"),
+        ("mariadb-mariadb", "v int DEFAULT nextval(s)", "from a sequence"),
+        ("mariadb-postgresql", "xmin double", "PostgreSQL reserves"),
+    ],
+)
+def test_check_names_columns_that_cannot_be_copied(pipeline_between, pair, columns, finding):
+    pipeline = pipeline_between(pair)
+    sequence = "CREATE SEQUENCE s;" if "nextval" in columns else ""
+    pipeline.source.execute(f"{sequence} CREATE TABLE t ({columns})")
+    checked = run_strait("check", pipeline.source.url, pipeline.target.url, check=False)
+    assert finding in checked.stdout
 
 
 def test_triggers_and_engines_that_cannot_be_undone_are_refused(pipeline):

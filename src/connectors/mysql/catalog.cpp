@@ -104,6 +104,14 @@ std::vector<DeclaredIndex> read_indexes(Connection& connection, const TableName&
   return indexes;
 }
 
+bool computes_values(std::span<const DeclaredColumn> columns,
+                     std::span<const DeclaredIndex> indexes) {
+  return std::ranges::any_of(columns, &DeclaredColumn::generated) ||
+         std::ranges::any_of(indexes, [](const DeclaredIndex& index) {
+           return std::ranges::count(index.columns, "") > 0;
+         });
+}
+
 std::vector<DeclaredForeignKey> read_foreign_keys(Connection& connection, const TableName& table) {
   std::vector<DeclaredForeignKey> keys;
   for (const ResultRow& row : connection.query(kAction, fmt::format(R"(

@@ -40,6 +40,10 @@ struct DeclaredIndex {
 [[nodiscard]] std::vector<DeclaredIndex> read_indexes(Connection& connection,
                                                       const TableName& table);
 
+/// Whether writing a row evaluates expressions, which may warn, as when they round.
+[[nodiscard]] bool computes_values(std::span<const DeclaredColumn> columns,
+                                   std::span<const DeclaredIndex> indexes);
+
 struct DeclaredForeignKey {
   std::string name;
   std::vector<std::string> columns;

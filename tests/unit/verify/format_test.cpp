@@ -14,7 +14,9 @@ TypedColumn strict(LogicalType type, std::optional<int> scale = {}) {
   return {{.logical = type, .native = std::string(to_string(type)), .scale = scale}};
 }
 TypedColumn loose(LogicalType type) { return {{.logical = type}, true}; }
-TypedColumn jsonb() { return {{.logical = json, .native = "jsonb"}}; }
+TypedColumn jsonb() {
+  return {{.logical = json, .native = "jsonb", .limits = {.json_spelling = false}}};
+}
 
 struct Pair {
   Pair(const TypedColumn& source, const TypedColumn& target, std::string_view tolerance = {})

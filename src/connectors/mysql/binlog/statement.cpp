@@ -135,6 +135,7 @@ class StatementReader {
     if (!words_.accept("TABLE")) return;
     skip_if_exists();
     TableEffect effect{Kind::alters, take_table()};
+    effect.is_strict = is_strict_;
     if (words_.accept("WAIT")) words_.take();
     words_.accept("NOWAIT");
     if (ignores) effect.how = "ALTER IGNORE may have deleted or changed rows";
@@ -157,6 +158,9 @@ class StatementReader {
     if (!verb.is_any({"ADD", "DROP", "MODIFY", "CHANGE", "RENAME", "ALTER", "CONVERT"})) return;
     words_.take();
     if (verb.is("CONVERT") && words_.peek().is("TO")) {
+      while (words_.peek().is_any({"TO", "CHARACTER", "SET", "CHARSET"})) words_.take();
+      if (absl::AsciiStrToLower(words_.peek().text) == "binary")
+        effect.how = "its text became bytes";
       if (!is_strict_) effect.how = "its text was converted outside strict mode";
     } else if (words_.peek().is("PARTITION") || verb.is("CONVERT")) {
       if (!verb.is("ADD")) effect.how = "rows left it or joined it with a partition";
@@ -167,6 +171,7 @@ class StatementReader {
           (words_.accept("CONSTRAINT") || (words_.accept("FOREIGN") && words_.accept("KEY")))) {
         effect.dropped_constraints.push_back(take_column());
       }
+      if (verb.is("ADD")) read_primary_key(effect);
     } else if (verb.is("RENAME") && !words_.peek().is("COLUMN")) {
       effect.how = "it was renamed";
     } else {
@@ -180,19 +185,43 @@ class StatementReader {
     if (verb.is("ALTER")) return effect.defaults.push_back(take_column());
     if (words_.accept("(")) {
       do {
-        if (!at_index_or_constraint()) effect.columns.push_back(take_column());
+        at_index_or_constraint() ? read_primary_key(effect) : read_new_column(effect);
       } while (skip_clause(effect));
       return;
     }
-    effect.columns.push_back(take_column());
+    if (verb.is("ADD")) return read_new_column(effect);
+    const std::string old_name = effect.columns.emplace_back(take_column());
     if (verb.is_any({"CHANGE", "RENAME"})) {
       words_.accept("TO");
       if (std::string name = take_column(); name != effect.columns.back()) {
         effect.columns.push_back(std::move(name));
       }
     }
-    if (verb.is_any({"MODIFY", "CHANGE"}) && !is_strict_) {
-      effect.how = "a column was changed outside strict mode, which may have cut its values";
+    if (!verb.is_any({"MODIFY", "CHANGE"})) return;
+    effect.redefinitions.emplace_back(old_name, read_column_definition(words_));
+    if (effect.columns.back() == old_name) effect.columns.pop_back();
+  }
+
+  void read_new_column(TableEffect& effect) {
+    effect.columns.push_back(take_column());
+    if (!read_column_definition(words_).has_fixed_default) {
+      effect.how = "its new column " + effect.columns.back() + " got values that the log lacks";
+    }
+  }
+
+  /// Looks ahead in an index or constraint that is being added.
+  void read_primary_key(TableEffect& effect) const {
+    SqlLexer ahead = words_;
+    bool is_primary = false;
+    while (!ahead.at_end() && !ahead.peek().is_any({"(", ",", ")"})) {
+      is_primary |= ahead.take().is("PRIMARY");
+    }
+    if (!is_primary || !ahead.accept("(")) return;
+    for (size_t depth = 1; depth > 0 && !ahead.at_end();) {
+      const Token word = ahead.take();
+      if (word.is("(")) ++depth;
+      if (word.is(")")) --depth;
+      if (word.is_name()) effect.new_primary_key.push_back(absl::AsciiStrToLower(word.text));
     }
   }
 
@@ -204,6 +233,7 @@ class StatementReader {
       if (depth == 0 && word.is_any({",", ")"})) return word.is(",");
       if (word.is("(")) ++depth;
       if (word.is(")")) --depth;
+      if (depth == 0 && word.is("AFTER")) words_.take();
       refers |= word.is("REFERENCES");
       effect.adds_cascades |= refers && word.is_any({"CASCADE", "SET"});
       if (word.is_any({"TRUNCATE", "EXCHANGE", "DISCARD", "IMPORT", "DROP"}) &&

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/mysql/binlog/column_definition.h"
 #include "model/schema.h"
 
 namespace strait::mysql {
@@ -19,10 +20,13 @@ struct TableEffect {
   TableName table;  ///< Without a name, every table of the database.
   std::string how;  ///< For `diverges`; completes "on the source ...".
 
-  /// Each time that one is added, dropped, renamed or changed; in lower case.
+  /// Each time that one is added, dropped or renamed. Columns are named in lower case.
   std::vector<std::string> columns;
   std::vector<std::string> defaults;  ///< Columns whose default alone changes.
+  std::vector<std::pair<std::string, ColumnDefinition>> redefinitions;  ///< By their old names.
+  std::vector<std::string> new_primary_key;
   std::vector<std::string> dropped_constraints;
+  bool is_strict = true;  ///< It ran with a strict sql_mode.
   bool adds_cascades = false;
 };
 

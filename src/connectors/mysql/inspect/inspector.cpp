@@ -156,6 +156,7 @@ class MysqlInspector final : public Inspector {
   /// These servers have no lock that keeps out writers and lets in readers, but for their holder.
   void begin_repair(const TableName& table) override {
     require_safe_to_write(connection_, table);
+    may_warn_ = computes_values(read_columns(connection_, table), read_indexes(connection_, table));
     connection_.execute(kRepair,
                         fmt::format("{}, autocommit = 0, lock_wait_timeout = 2", kRepairSettings));
     connection_.execute("lock " + table.display(),
@@ -171,7 +172,7 @@ class MysqlInspector final : public Inspector {
       try {
         const Outcome outcome = connection_.execute(kRepair, *statement);
         if (outcome.rows != 1) failure = "a row changed before it could be repaired";
-        if (outcome.warnings > 0)
+        if (outcome.warnings > 0 && !may_warn_)
           failure = "the server would alter a value; change the column's type";
       } catch (const ServerError& error) {
         if (error.is_transient() || error.lacks_privilege()) throw;
@@ -240,6 +241,7 @@ class MysqlInspector final : public Inspector {
   ServerCharsets charsets_;
   std::map<TableName, std::vector<DeclaredColumn>> columns_;
   bool repairing_ = false;
+  bool may_warn_ = false;
 };
 
 }  // namespace

@@ -123,16 +123,15 @@ TableDefinition describe_table(Connection& connection, const TableName& table) {
     definition.indexes.push_back(definition_of(index, definition.schema));
   }
   for (const DeclaredForeignKey& key : read_foreign_keys(connection, table)) {
-    definition.foreign_keys.push_back(
-        {.name = key.name,
-         .columns = key.columns,
-         .parent = key.parent,
-         .parent_columns = key.parent_columns,
-         .loose_equality = std::ranges::any_of(key.columns, [&](const std::string& name) {
-           const DeclaredColumn* column = find_column(columns, name);
-           return column != nullptr && column->type.is_text() && !column->type.has_labels() &&
-                  !has_exact_equality(*column);
-         })});
+    ForeignKey& added =
+        definition.foreign_keys.emplace_back(key.name, key.columns, key.parent, key.parent_columns);
+    for (const std::string& name : key.columns) {
+      const DeclaredColumn* column = find_column(columns, name);
+      const bool is_loose = column != nullptr && column->type.is_text() &&
+                            !column->type.has_labels() && !has_exact_equality(*column);
+      added.loose_equality |= is_loose;
+      added.collations.push_back(is_loose ? column->collation : "");
+    }
   }
   for (const std::string& element : read_elements(connection, table)) {
     add_native_element(element, definition);

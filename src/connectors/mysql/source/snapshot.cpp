@@ -23,7 +23,8 @@ constexpr unsigned kLockWaitTimeout = 1205;
 /// Statements that a flush would wait for, with every later use of their tables behind it.
 constexpr const char* kLongStatements = R"(
 SELECT id FROM information_schema.processlist
-WHERE command IN ('Query', 'Execute') AND time >= 1 AND id <> connection_id() AND info IS NOT NULL)";
+WHERE command IN ('Query', 'Execute') AND time >= 1 AND id <> connection_id() AND info IS NOT NULL
+  AND (state NOT IN ('User lock', 'User sleep') OR lower(info) NOT REGEXP '^(select|do) ' OR lower(info) LIKE '%from%'))";
 
 /// MariaDB tells each snapshot's place in the log. Returns whether they all have the same.
 bool begin_mariadb(Sessions& sessions, LogCoordinates& first) {

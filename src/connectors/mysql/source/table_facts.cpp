@@ -8,6 +8,7 @@
 
 #include "connectors/mysql/canonical.h"
 #include "connectors/mysql/source/definition.h"
+#include "connectors/mysql/source/redefinition.h"
 #include "connectors/mysql/sql.h"
 
 namespace strait::mysql {
@@ -30,6 +31,7 @@ Json to_json(const TableFacts& facts) {
                                             {"type", column.type.spelling},
                                             {"charset", column.type.charset},
                                             {"nullable", column.nullable},
+                                            {"auto_increment", column.auto_increment},
                                             {"generated", column.generated}});
     if (const auto value = facts.defaults.find(column.name); value != facts.defaults.end()) {
       entry["default"] = value->second ? Json(absl::BytesToHexString(*value->second)) : Json();
@@ -56,6 +58,7 @@ TableFacts from_json(const Json& stored, Flavor flavor) {
         {.name = column.at("name"),
          .type = parse_type(column.at("type").get<std::string>(), column.at("charset"), flavor),
          .nullable = column.at("nullable"),
+         .auto_increment = column.at("auto_increment"),
          .generated = column.at("generated")});
     if (!column.contains("default")) continue;
     auto& value = facts.defaults[facts.columns.back().name];
@@ -71,8 +74,9 @@ std::string serialize(const std::vector<TableFacts>& versions) {
   return list.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-/// The catalog's text rounds floats and loses characters, so this asks DEFAULT(), which needs a row.
-/// An outer join makes one, and LIMIT stores it, without which NOT NULL columns would answer NULL.
+/// The catalog's text rounds floats and loses characters, so this asks DEFAULT(), which needs a
+/// row. An outer join makes one, and LIMIT stores it, without which NOT NULL columns would answer
+/// NULL.
 void read_defaults(Connection& connection, ServerCharsets& charsets, const TableName& table,
                    TableFacts& facts) {
   RowReader reader(table, charsets);
@@ -99,6 +103,49 @@ void read_defaults(Connection& connection, ServerCharsets& charsets, const Table
       }
     }
   });
+}
+
+/// Null also when an earlier statement has changed it.
+const DeclaredColumn* column_before(const TableFacts& facts, const std::string& name,
+                                    const Position& position) {
+  const auto mark = facts.changed_columns.find(name);
+  const bool is_stale = mark != facts.changed_columns.end() && mark->second < position;
+  return is_stale ? nullptr : find_column(facts.columns, name);
+}
+
+/// Marks the columns that an ALTER changes. Returns how it may have changed their values unseen.
+std::optional<std::string> mark_columns(TableFacts& facts, const TableEffect& effect,
+                                        const Position& position) {
+  std::optional<std::string> how;
+  std::map<std::string, size_t> changes;
+  for (const std::string& name : effect.columns) ++changes[name];
+  for (const auto& [name, definition] : effect.redefinitions) {
+    const DeclaredColumn* before = column_before(facts, name, position);
+    const Redefinition result = before != nullptr
+                                    ? judge_redefinition(*before, definition, effect.is_strict)
+                                    : Redefinition::may_alter_values;
+    if (result == Redefinition::may_alter_values) {
+      how = fmt::format("its column {} was changed in a way that may have rewritten its values{}",
+                        name, effect.is_strict ? "" : ", outside strict mode");
+    }
+    if (result != Redefinition::restates) changes.emplace(name, 1);
+    facts.changed_defaults.emplace(name, position);
+  }
+  for (const std::string& name : effect.new_primary_key) {
+    const DeclaredColumn* before = column_before(facts, name, position);
+    if (before != nullptr ? fills_nulls(*before, effect.is_strict) : !effect.is_strict) {
+      how = fmt::format("its new primary key may have put values for NULL in column {}", name);
+    }
+  }
+  for (const auto& [name, count] : changes) {
+    const Position& first = facts.changed_columns.emplace(name, position).first->second;
+    if (count > 1 || first < position) {
+      how = fmt::format(
+          "its column {} was changed twice, perhaps to its old form with other values", name);
+    }
+  }
+  for (const std::string& name : effect.defaults) facts.changed_defaults.emplace(name, position);
+  return how;
 }
 
 template <typename Versions>
@@ -183,18 +230,8 @@ void FactBook::replace(const std::set<std::string>& kept, std::map<std::string, 
 std::optional<std::string> FactBook::note_alter(const std::string& table, const TableEffect& effect,
                                                 const Position& position) {
   TableFacts& facts = version_at(versions_.at(table), position);
-  std::optional<std::string> how;
   if (!facts.altered) facts.altered = position;
-  std::set<std::string> in_statement;
-  for (const std::string& column : effect.columns) {
-    const Position& first = facts.changed_columns.emplace(column, position).first->second;
-    if (!in_statement.insert(column).second || first < position) {
-      how = fmt::format(
-          "its column {} was changed twice, perhaps to its old form with other values", column);
-    }
-  }
-  for (const std::string& column : effect.defaults)
-    facts.changed_defaults.emplace(column, position);
+  std::optional<std::string> how = mark_columns(facts, effect, position);
   const bool drops_cascades =
       std::ranges::any_of(effect.dropped_constraints, [&](const auto& name) {
         return facts.cascading_keys.contains(name) || facts.cascading_keys.contains("");

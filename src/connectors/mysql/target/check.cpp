@@ -8,6 +8,7 @@
 
 #include "connectors/mysql/settings.h"
 #include "connectors/mysql/sql.h"
+#include "connectors/mysql/sql_lexer.h"
 #include "connectors/mysql/target/layout.h"
 #include "connectors/mysql/target/state.h"
 
@@ -115,11 +116,49 @@ class TargetCheck {
     add(Severity::problem, "the target's user lacks the privileges " + list, settings_.grant(list));
   }
 
+  void check_labels(const TablePlan& plan) {
+    for (const Column& column : plan.definition.schema.columns) {
+      const std::string& type = column.type.native;
+      if ((type.starts_with("enum(") || type.starts_with("set(")) && type.ends_with("utf8mb4") &&
+          type.find('?') != type.npos) {
+        add(Severity::warning,
+            fmt::format("column {} of {} has a label with ?, which is also how the source's "
+                        "catalog shows an emoji",
+                        column.name, plan.definition.schema.name.display()),
+            "if it is one, create the target table yourself");
+      }
+    }
+  }
+
+  void check_copied_columns(const TablePlan& plan) {
+    const TableSchema& schema = plan.definition.schema;
+    for (const std::string& declaration : plan.definition.native_columns) {
+      const std::string column =
+          fmt::format("column {} of {}", SqlLexer(declaration).peek().text, schema.name.display());
+      const auto has = [&](const std::string& text) {
+        return absl::StrContains(declaration, text);
+      };
+      if (has(" DEFAULT nextval(")) {
+        add(Severity::problem, column + " takes its default from a sequence, which is not copied",
+            "create the target table yourself, or " + exclusion(plan));
+      }
+      if (has(" GENERATED ALWAYS ") && has(" STORED") &&
+          std::ranges::any_of(schema.columns, [&](const Column& used) {
+            return used.type.logical == LogicalType::instant && has(quote_identifier(used.name));
+          })) {
+        add(Severity::warning,
+            column + " is computed from a timestamp, which the target will do in UTC",
+            "if the source's sessions use another time zone, its values will differ");
+      }
+    }
+  }
+
   void check_new_table(const TablePlan& plan) {
     const TableDefinition& definition = plan.definition;
     const std::string table = definition.schema.name.display();
     creates_ = true;
-    if (definition.dialect == connection_.dialect()) return;
+    check_labels(plan);
+    if (definition.dialect == connection_.dialect()) return check_copied_columns(plan);
     translates_ = true;
     std::set<std::string> names;
     for (const Column& column : definition.schema.columns) {

@@ -94,9 +94,10 @@ DeclaredType translated_type(const ColumnType& source, Flavor flavor) {
   // MySQL and MariaDB share all of these.
   DeclaredType same = parse_type(without_charset(source.native), charset, flavor);
   // Another engine's timestamp goes beyond 2038.
-  const bool is_shared = is_textual                  ? same.has_labels()
-                         : source.logical == instant ? source.limits.least == same.described.limits.least
-                                                     : same.name != "vector";
+  const bool is_shared = is_textual ? same.has_labels()
+                         : source.logical == instant
+                             ? source.limits.least == same.described.limits.least
+                             : same.name != "vector";
   if (is_shared && same.described.logical == source.logical && source.logical != other) return same;
   return parse_type(spelling_for(source), charset, flavor);
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "connectors/mysql/sql.h"
 #include "connectors/mysql/target/fit.h"
@@ -82,7 +83,8 @@ class Translation {
       : definition_(definition), schema_(definition.schema), flavor_(flavor) {
     for (const Column& column : schema_.columns)
       types_.push_back(translated_type(column.type, flavor));
-    narrow_key();
+    narrow_key({schema_.key.begin(), schema_.key.end()});
+    for (const ForeignKey& key : definition.foreign_keys) narrow_key(places_of(key.columns));
     while (move_a_column_off_the_row()) {
     }
   }
@@ -125,9 +127,21 @@ class Translation {
     types_[column] = parse_type(spelling, types_[column].charset, flavor_);
   }
 
-  void narrow_key() {
-    const size_t share = share_of_key({schema_.key.begin(), schema_.key.end()});
-    for (const ColumnIndex column : schema_.key) {
+  /// Empty when one of them is not created.
+  [[nodiscard]] std::vector<size_t> places_of(const std::vector<std::string>& names) const {
+    std::vector<size_t> columns;
+    for (const std::string& name : names) {
+      const Column* column = schema_.find_column(name);
+      if (column == nullptr) return {};
+      columns.push_back(static_cast<size_t>(column - schema_.columns.data()));
+    }
+    return columns;
+  }
+
+  void narrow_key(const std::vector<size_t>& columns) {
+    const size_t share = share_of_key(columns);
+    for (const size_t column : columns) {
+      in_keys_.insert(column);
       const DeclaredType& type = types_[column];
       if (bytes_of(type) <= share) continue;
       retype(column, fmt::format("{}({})", type.is_text() ? "varchar" : "varbinary",
@@ -150,8 +164,7 @@ class Translation {
     for (size_t i = 0; i < types_.size(); ++i) {
       const size_t bytes = bytes_of(types_[i]);
       if (is_string(types_[i]) && bytes <= most &&
-          bytes > (widest ? bytes_of(types_[*widest]) : kPointerSize) &&
-          std::ranges::count(schema_.key, i) == 0) {
+          bytes > (widest ? bytes_of(types_[*widest]) : kPointerSize) && !in_keys_.contains(i)) {
         widest = i;
       }
     }
@@ -160,12 +173,8 @@ class Translation {
   }
 
   void add_index(const IndexDefinition& index, Layout& layout) const {
-    std::vector<size_t> columns;
-    for (const std::string& name : index.columns) {
-      const Column* column = schema_.find_column(name);
-      if (column == nullptr) return;
-      columns.push_back(static_cast<size_t>(column - schema_.columns.data()));
-    }
+    const std::vector<size_t> columns = places_of(index.columns);
+    if (columns.empty()) return;
     const size_t share = share_of_key(columns);
     bool is_whole = true;
     std::vector<std::string> parts;
@@ -192,6 +201,7 @@ class Translation {
   const TableSchema& schema_;
   Flavor flavor_;
   std::vector<DeclaredType> types_;
+  std::set<size_t> in_keys_;
 };
 
 }  // namespace

@@ -26,6 +26,7 @@ RowSql::RowSql(Connection& connection, TableBinding binding)
     all_.push_back(static_cast<ColumnIndex>(i));
   }
   const std::vector<DeclaredIndex> indexes = read_indexes(connection, binding_.target.name);
+  computes_values_ = mysql::computes_values(declared, indexes);
   // Older MySQL cannot name the new row without a warning.
   can_upsert_ = std::ranges::count(indexes, true, &DeclaredIndex::unique) == 1 &&
                 indexes.front().columns.size() == binding_.match.size() &&

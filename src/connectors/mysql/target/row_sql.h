@@ -19,6 +19,8 @@ class RowSql {
   /// An INSERT of a whole row can clash only on the match columns, and runs no trigger.
   [[nodiscard]] bool can_upsert() const { return can_upsert_; }
 
+  [[nodiscard]] bool computes_values() const { return computes_values_; }
+
   /// Up to and including VALUES.
   [[nodiscard]] std::string insert_head(std::span<const ColumnIndex> columns) const;
 
@@ -45,6 +47,7 @@ class RowSql {
   std::vector<std::string> names_;
   std::vector<ColumnIndex> all_;
   bool can_upsert_ = false;
+  bool computes_values_ = false;
 };
 
 }  // namespace strait::mysql

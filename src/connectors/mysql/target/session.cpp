@@ -20,7 +20,7 @@ Session::Session(const DatabaseUrl& url, std::stop_token stop) : connection_(url
                       "SET foreign_key_checks = 0, @strait_apply = 1, lock_wait_timeout = 60");
 }
 
-void Session::queue(std::string_view action, std::string_view sql, Check check) {
+void Session::queue(std::string_view action, std::string_view sql, Check check, bool may_warn) {
   const size_t room = connection_.max_packet_size() - 16;
   if (sql.size() > room) {
     throw Error(fmt::format("cannot {}", action),
@@ -31,7 +31,7 @@ void Session::queue(std::string_view action, std::string_view sql, Check check) 
   if (sql_.size() + sql.size() > room) send();
   if (!sql_.empty()) sql_ += ';';
   sql_ += sql;
-  queued_.push_back({std::string(action), std::move(check)});
+  queued_.push_back({std::string(action), std::move(check), may_warn});
   if (sql_.size() >= kBatchSize || queued_.size() >= kMostStatements) send();
 }
 
@@ -56,7 +56,7 @@ void Session::collect() {
   if (!failure || !failure->is_transient()) {
     for (size_t i = 0; i < outcomes.size(); ++i) {
       if (sent.at(i).check) sent[i].check(outcomes[i]);
-      if (outcomes[i].warnings == 0) continue;
+      if (outcomes[i].warnings == 0 || sent[i].may_warn) continue;
       throw Error(
           "cannot " + sent[i].action, "the server warned, so it may have altered a value",
           "give the table's columns the types of the source's, or drop it and use --reload");

@@ -18,8 +18,10 @@ class Session {
 
   Session(const DatabaseUrl& url, std::stop_token stop);
 
-  /// `action` is as for Connection. A warning counts as a failure, as it may mean an altered value.
-  void queue(std::string_view action, std::string_view sql, Check check = {});
+  /// `action` is as for Connection. Unless it `may_warn`, a warning counts as a failure: should a
+  /// value pass the column's limits and strict mode and still be altered, that is the only sign.
+  void queue(std::string_view action, std::string_view sql, Check check = {},
+             bool may_warn = false);
 
   /// Waits for all that was queued.
   Connection& settle();
@@ -34,6 +36,7 @@ class Session {
   struct Statement {
     std::string action;
     Check check;
+    bool may_warn;
   };
 
   void send();

@@ -25,7 +25,8 @@ class MysqlTarget final : public Target {
     return {.default_schema = session_.connection().database(),
             .has_one_schema = true,
             .parallel_writers = true,
-            .database_identity = session_.settle().database_identity()};
+            .database_identity = session_.settle().database_identity(),
+            .dialect = session_.connection().dialect()};
   }
 
   std::vector<Finding> check(std::span<const TablePlan> plans) override {
@@ -52,9 +53,12 @@ class MysqlTarget final : public Target {
       };
       table.columns.push_back({column.name, column.type.described, column.nullable,
                                column.has_default, column.generated, has_exact_equality(column),
-                               std::ranges::any_of(indexes, [&](const DeclaredIndex& index) {
-                                 return std::ranges::any_of(index.columns, constrains);
-                               })});
+                               std::ranges::any_of(indexes,
+                                                   [&](const DeclaredIndex& index) {
+                                                     return std::ranges::any_of(index.columns,
+                                                                                constrains);
+                                                   }),
+                               column.collation});
     }
     for (const DeclaredIndex& index : indexes) {
       if (index.whole_columns || index.primary) table.unique_keys.push_back(index.columns);

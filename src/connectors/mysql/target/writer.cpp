@@ -94,6 +94,10 @@ class MysqlTableWriter final : public TableWriter {
   }
 
  private:
+  void queue(std::string_view sql, Session::Check check = {}) {
+    session_.queue(action_, sql, std::move(check), rows_->computes_values());
+  }
+
   /// The check may run after this writer has gone.
   Session::Check expect(uint64_t Outcome::*counted, size_t wanted) const {
     return [rows = rows_, counted, wanted](const Outcome& outcome) {
@@ -103,9 +107,8 @@ class MysqlTableWriter final : public TableWriter {
   }
 
   void insert(const RowSet& set) {
-    ListStatement statement(
-        session_, rows_->insert_head(set.columns), ",", "", SIZE_MAX,
-        [&](const std::string& sql, size_t /*items*/) { session_.queue(action_, sql); });
+    ListStatement statement(session_, rows_->insert_head(set.columns), ",", "", SIZE_MAX,
+                            [&](const std::string& sql, size_t /*items*/) { queue(sql); });
     for (const RowChange& row : set.rows) {
       statement.add([&](std::string& sql) { rows_->append_tuple(sql, set.columns, row.after); });
     }
@@ -117,7 +120,7 @@ class MysqlTableWriter final : public TableWriter {
     for (const RowChange& row : set.rows) {
       sql_ = "DELETE FROM " + rows_->table();
       rows_->append_match(sql_, row.before);
-      session_.queue(action_, sql_, expect(&Outcome::rows, 1));
+      queue(sql_, expect(&Outcome::rows, 1));
     }
   }
 
@@ -130,8 +133,7 @@ class MysqlTableWriter final : public TableWriter {
                                         as_list ? rows_->name(key[0]) + " IN " : ""),
                             as_list ? "," : " OR ", ')' + tail, kMostKeysInStatement / key.size(),
                             [&](const std::string& sql, size_t keys) {
-                              session_.queue(action_, sql,
-                                             expect(&Outcome::rows, keys * rows_for_each));
+                              queue(sql, expect(&Outcome::rows, keys * rows_for_each));
                             });
     for (const RowChange& row : set.rows) {
       statement.add([&](std::string& sql) {
@@ -157,7 +159,7 @@ class MysqlTableWriter final : public TableWriter {
     if (columns.empty()) sql_ += fmt::format("{0}={0}", rows_->name(0));
     rows_->append_holds(sql_, columns);
     rows_->append_match(sql_, row.before);
-    session_.queue(action_, sql_, expect(&Outcome::rows, 1));
+    queue(sql_, expect(&Outcome::rows, 1));
   }
 
   /// The one statement that updates many rows without coercing their values. Every row must be a
@@ -177,8 +179,7 @@ class MysqlTableWriter final : public TableWriter {
                             SIZE_MAX, [&](const std::string& sql, size_t items) {
                               // The server counts duplicates only for several rows.
                               items == 1 ? update_row(set.columns, set.rows[done])
-                                         : session_.queue(action_, sql,
-                                                          expect(&Outcome::duplicates, items));
+                                         : queue(sql, expect(&Outcome::duplicates, items));
                               done += items;
                             });
     for (const RowChange& row : set.rows) {
@@ -220,9 +221,10 @@ class MysqlBulkWriter final : public BulkWriter {
         state_(state),
         rows_(session.settle(), binding),
         action_("load " + binding.target.name.display()),
-        statement_(
-            session, rows_.insert_head(rows_.all_columns()), ",", "", SIZE_MAX,
-            [this](const std::string& sql, size_t /*items*/) { session_.queue(action_, sql); }) {
+        statement_(session, rows_.insert_head(rows_.all_columns()), ",", "", SIZE_MAX,
+                   [this](const std::string& sql, size_t /*items*/) {
+                     session_.queue(action_, sql, {}, rows_.computes_values());
+                   }) {
     session.queue(action_, "BEGIN");
   }
 

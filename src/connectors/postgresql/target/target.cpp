@@ -40,7 +40,8 @@ class PostgresqlTarget final : public Target {
     Connection& connection = session_.direct();
     return {.default_schema = connection.default_schema(),
             .parallel_writers = true,
-            .database_identity = connection.database_identity()};
+            .database_identity = connection.database_identity(),
+            .dialect = "postgresql"};
   }
 
   std::vector<Finding> check(std::span<const TablePlan> plans) override {

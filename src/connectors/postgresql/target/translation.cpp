@@ -15,6 +15,7 @@ using Severity = Finding::Severity;
 
 constexpr const char* kDialect = "postgresql";
 constexpr size_t kLongestName = 63;
+constexpr std::array kSystemColumns{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
 constexpr int kLongestVarchar = 10 << 20;
 constexpr int kLengthHeader = 4;
 
@@ -132,6 +133,12 @@ std::vector<Finding> check_translation(const TablePlan& plan) {
   check_name(plan.target.name, "table " + table);
   for (const Column& column : definition.schema.columns) {
     check_name(column.name, fmt::format("column {} of {}", column.name, table));
+    if (std::ranges::count(kSystemColumns, column.name) > 0) {
+      findings.push_back(
+          {Severity::problem,
+           fmt::format("column {} of {} has a name that PostgreSQL reserves", column.name, table),
+           "rename it on the source, or " + exclusion});
+    }
   }
   if (!definition.generated_columns.empty()) {
     findings.push_back(

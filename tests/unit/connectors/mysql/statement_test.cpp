@@ -34,7 +34,7 @@ TEST(Statement, ListsTheColumnsThatAnAlterTouches) {
       effects_of("ALTER TABLE t ADD (A int, KEY (a), b enum('x,', ')')), DROP COLUMN IF EXISTS c, "
                  "CHANGE d e decimal(5,2), CHANGE f f int, RENAME COLUMN g TO h, ADD INDEX (i), "
                  "DROP PRIMARY KEY"),
-      "alters db.t a b c d e f g h;");
+      "alters db.t a b c d e g h;");
   EXPECT_EQ(effects_of("ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES p (id) ON DELETE SET NULL"),
             "alters db.t cascades;");
   EXPECT_EQ(effects_of("ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES p (id) ON DELETE RESTRICT"),
@@ -43,8 +43,15 @@ TEST(Statement, ListsTheColumnsThatAnAlterTouches) {
 
 TEST(Statement, KnowsWhichAltersChangeRows) {
   for (const char* clause : {"RENAME TO u", "ENGINE = BLACKHOLE", "DISCARD TABLESPACE",
-                             "ALGORITHM = COPY, DROP PARTITION p"}) {
+                             "ALGORITHM = COPY, DROP PARTITION p", "ADD a serial",
+                             "ADD a timestamp", "ADD (a int, b int DEFAULT (1 + a))",
+                             "ADD a datetime(6) DEFAULT now(6)", "CONVERT TO CHARSET binary"}) {
     EXPECT_EQ(effects_of(std::string("ALTER TABLE t ") + clause), "diverges db.t;") << clause;
+  }
+  for (const char* column :
+       {"int DEFAULT -1 AFTER engine", "json DEFAULT ('{}')", "bit DEFAULT b'1'",
+        "double DEFAULT (0.5)", "timestamp NULL", "text DEFAULT NULL"}) {
+    EXPECT_EQ(effects_of(std::string("ALTER TABLE t ADD a ") + column), "alters db.t a;") << column;
   }
   EXPECT_EQ(effects_of("ALTER IGNORE TABLE t ADD UNIQUE (a)"), "diverges db.t;");
   EXPECT_EQ(effects_of("ALTER TABLE p EXCHANGE PARTITION x WITH TABLE t"),

@@ -1,0 +1,79 @@
+#include "connectors/mysql/binlog/column_definition.h"
+
+#include <absl/strings/ascii.h>
+
+#include <map>
+#include <utility>
+
+namespace strait::mysql {
+namespace {
+
+std::string take_type_name(SqlLexer& words) {
+  static const std::map<std::string, std::string> synonyms{
+      {"integer", "int"},     {"bool", "tinyint"}, {"boolean", "tinyint"}, {"serial", "bigint"},
+      {"numeric", "decimal"}, {"dec", "decimal"},  {"character", "char"}};
+  std::string name = absl::AsciiStrToLower(words.take().text);
+  if (const auto usual = synonyms.find(name); usual != synonyms.end()) name = usual->second;
+  words.accept("PRECISION");
+  return words.accept("VARYING") ? "varchar" : name;
+}
+
+bool at_literal(SqlLexer words) {
+  const bool enclosed = words.accept("(");
+  while (words.peek().is_any({"-", "+", "."})) words.take();
+  Token first = words.take();
+  // A character set or a base before a string.
+  if (first.kind == Token::Kind::word && words.peek().kind == Token::Kind::string) {
+    first = words.take();
+  }
+  const bool is_number = first.kind == Token::Kind::word && absl::ascii_isdigit(first.text[0]);
+  if (is_number && words.accept(".") && enclosed) words.take();
+  return (is_number || first.kind == Token::Kind::string ||
+          first.is_any({"NULL", "TRUE", "FALSE"})) &&
+         (!enclosed || words.peek().is(")"));
+}
+
+}  // namespace
+
+ColumnDefinition read_column_definition(SqlLexer words) {
+  ColumnDefinition column;
+  const bool is_serial = words.peek().is("SERIAL");
+  column.is_unsigned = column.not_null = column.auto_increment = is_serial;
+  column.type = take_type_name(words);
+  if (words.accept("(")) {
+    while (!words.at_end() && !words.accept(")")) {
+      if (Token word = words.take(); !word.is(","))
+        column.arguments.push_back(std::move(word.text));
+    }
+  }
+  bool says_null = false;
+  bool has_default = false;
+  for (size_t depth = 0; !words.at_end();) {
+    const Token word = words.take();
+    if (depth == 0 && word.is_any({",", ")", "AFTER", "REFERENCES"})) break;
+    if (word.is("(")) ++depth;
+    if (word.is(")")) --depth;
+    if (depth > 0) continue;
+    column.is_unsigned |= word.is_any({"UNSIGNED", "ZEROFILL"});
+    column.not_null |= (word.is("NOT") && words.accept("NULL")) || word.is("PRIMARY");
+    column.auto_increment |= word.is_any({"AUTO_INCREMENT", "SERIAL"});
+    column.generated |= word.is("AS");
+    says_null |= word.is("NULL");
+    if (word.is_any({"SET", "CHARSET", "COLLATE"}) &&
+        absl::AsciiStrToLower(words.peek().text) == "binary") {
+      column.type = "bytes of " + column.type;
+    }
+    if (word.is("DEFAULT") && !std::exchange(has_default, true)) {
+      column.has_fixed_default = at_literal(words);
+    }
+  }
+  // So it is without explicit_defaults_for_timestamp.
+  if (column.type == "timestamp" && !says_null) {
+    column.not_null = true;
+    column.has_fixed_default &= has_default;
+  }
+  column.has_fixed_default &= !column.auto_increment;
+  return column;
+}
+
+}  // namespace strait::mysql
