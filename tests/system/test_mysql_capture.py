@@ -225,6 +225,8 @@ def test_alters_that_rewrite_values_stop_until_a_reload(mysql_source, new_pipeli
         ("int", "1", "ADD w datetime(6) NOT NULL DEFAULT current_timestamp(6)"),
     ]
     for n, (column, value, change) in enumerate(cases):
+        if value == "NULL" and mysql_source.flavor == "mysql":
+            continue  # It refuses these.
         flags = ["--tables", f"t{n}"]
         pipeline = new_pipeline(mysql_source, SqliteDatabase(tmp_path / f"{n}.db"))
         started(pipeline, f"CREATE TABLE t{n} (v {column}); INSERT t{n} VALUES ({value})", *flags)

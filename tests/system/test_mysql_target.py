@@ -4,6 +4,7 @@ import random
 import subprocess
 import time
 
+import pymysql
 import pytest
 
 from harness import run_strait, wait_until
@@ -94,13 +95,13 @@ def test_a_wait_for_a_named_lock_does_not_delay_the_snapshot(pipeline):
     pipeline.assert_equal()
 
 
-def test_a_table_emptied_after_the_snapshot_is_loaded_again(pipeline):
+def test_a_table_cannot_be_emptied_under_the_snapshot(pipeline):
     pipeline.source.execute(ITEMS + "CREATE TABLE later (a int); INSERT INTO later VALUES (1)")
     strait = pipeline.start("--until-caught-up", "--jobs", 1, failpoint="load.after_create:1:pause")
     strait.wait_until_paused()
-    pipeline.source.execute(
-        "SET lock_wait_timeout = 5; TRUNCATE later; INSERT INTO later VALUES (2)"
-    )
+    pipeline.source.execute("INSERT INTO later VALUES (2)")
+    with pytest.raises(pymysql.OperationalError, match="Lock wait timeout"):
+        pipeline.source.execute("SET lock_wait_timeout = 1; TRUNCATE later")
     strait.resume()
     strait.wait()
     follows(pipeline, "TRUNCATE later; INSERT INTO later VALUES (3)")

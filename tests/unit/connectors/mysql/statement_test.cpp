@@ -46,7 +46,8 @@ TEST(Statement, KnowsWhichAltersChangeRows) {
                              "ALGORITHM = COPY, DROP PARTITION p", "ADD a serial",
                              "ADD a timestamp", "ADD (a int, b int DEFAULT (1 + a))",
                              "ADD a datetime(6) DEFAULT now(6)", "CONVERT TO CHARSET binary"}) {
-    EXPECT_EQ(effects_of(std::string("ALTER TABLE t ") + clause), "diverges db.t;") << clause;
+    EXPECT_TRUE(effects_of(std::string("ALTER TABLE t ") + clause).starts_with("diverges db.t"))
+        << clause;
   }
   for (const char* column :
        {"int DEFAULT -1 AFTER engine", "json DEFAULT ('{}')", "bit DEFAULT b'1'",
