@@ -54,7 +54,7 @@ class Chameleon:
             "pid_dir": f"{folder}/",
             "log_dir": f"{folder}/",
             "log_dest": "stdout",
-            "log_level": "warning",
+            "log_level": "info",  # Its quietest.
             "log_days_keep": 1,
             "rollbar_key": "",
             "rollbar_env": "",
@@ -76,7 +76,7 @@ class Chameleon:
                     "schema_mappings": {source.name: "public"},
                     "limit_tables": None,
                     "skip_tables": None,
-                    "skip_events": None,
+                    "skip_events": {},
                     "grant_select_to": None,
                     "lock_timeout": "120s",
                     "my_server_id": 100,
@@ -111,7 +111,8 @@ class Chameleon:
         )
 
     def _command(self, step: str) -> list[object]:
-        return [CHAMELEON_HOME / "bin/chameleon", step, "--source", "mysql"]
+        source = "*" if step == "create_replica_schema" else "mysql"
+        return [CHAMELEON_HOME / "bin/chameleon", step, "--source", source]
 
     def _environment(self) -> dict[str, str]:
         return os.environ | {"HOME": str(self.folder)}
