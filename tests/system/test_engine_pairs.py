@@ -4,7 +4,7 @@ import pytest
 
 from harness import run_strait
 from support.extremes import EXTREMES, NEGATIVE_ZERO
-from support.mysql import follows, started, stops, verify
+from support.steps import follows, started, stops, verify
 
 PAIRS = [
     f"{source}-{target}"

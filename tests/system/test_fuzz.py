@@ -9,7 +9,7 @@ import subprocess
 
 from harness.strait import BINARY
 from support.extremes import EXTREMES
-from support.mysql import started
+from support.steps import started
 
 
 def table_and_changes(kind):

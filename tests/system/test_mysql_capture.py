@@ -3,7 +3,7 @@
 import pytest
 
 from harness import SqliteDatabase, wait_until
-from support.mysql import ITEMS, follows, started, stops
+from support.steps import ITEMS, follows, started, stops
 
 
 @pytest.fixture

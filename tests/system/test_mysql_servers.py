@@ -8,7 +8,7 @@ import pytest
 
 from harness import run_strait, wait_until
 from harness.mysql_cluster import give_to_server
-from support.mysql import ITEMS, follows, started, stops
+from support.steps import ITEMS, follows, started, stops
 
 
 @pytest.fixture

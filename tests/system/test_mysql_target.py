@@ -10,7 +10,7 @@ import pytest
 from harness import run_strait, wait_until
 from harness.mysql_cluster import mysql_program
 from support.bank import Repeating
-from support.mysql import ITEMS, follows, started, stops, verify
+from support.steps import ITEMS, follows, started, stops, verify
 
 
 @pytest.fixture

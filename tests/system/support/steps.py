@@ -1,4 +1,4 @@
-"""Helpers for the tests of MySQL and MariaDB."""
+"""Steps that tests take with a pipeline between any two engines."""
 
 import json
 
