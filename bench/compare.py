@@ -116,6 +116,7 @@ def time_deltas(
 ) -> Comparison:
     changes = rows // 1000
     source = pipeline.source
+    assert isinstance(source, PostgresDatabase)
     delta = ("--home", pipeline.home, "--results", rig.new_folder(), flag)
     full = ("--home", pipeline.home, "--results", rig.new_folder())
 

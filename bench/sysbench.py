@@ -110,9 +110,12 @@ def measure_mariadb(rig: Rig) -> list[Comparison]:
 
     def replicate(settings: str) -> None:
         server.admin.execute(
-            f"""SET GLOBAL {settings}, GLOBAL slave_parallel_max_queued = 4194304, GLOBAL gtid_slave_pos = '{start}';
-            CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = {source.server.port}, MASTER_USER = 'root',
-              MASTER_USE_GTID = slave_pos; START SLAVE; SELECT master_gtid_wait('{end}', {TIMEOUT})"""
+            f"""SET GLOBAL {settings}, GLOBAL slave_parallel_max_queued = 4194304,
+              GLOBAL gtid_slave_pos = '{start}';
+            CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = {source.server.port},
+              MASTER_USER = 'root',
+              MASTER_USE_GTID = slave_pos; START SLAVE;
+              SELECT master_gtid_wait('{end}', {TIMEOUT})"""
         )
 
     for run, contender in rig.turns([STRAIT, *REPLICAS]):
@@ -160,7 +163,7 @@ def measure_postgresql(rig: Rig) -> list[Comparison]:
         assert isinstance(target, PostgresDatabase)
         warm(target)
         rig.checkpoint()
-        work = (
+        work: Callable[[], object] = (
             partial(pipelines[run].catch_up, timeout=TIMEOUT)
             if contender == STRAIT
             else partial(follow, run)

@@ -46,11 +46,12 @@ def column_types(database: Database, table: str) -> dict[str, str]:
         return {row[1]: row[2] for row in database.query(f"PRAGMA table_info({quote(table)})")}
     schema = "database()" if database.engine == "mysql" else "'public'"
     columns = database.query(
-        f"SELECT column_name, data_type FROM information_schema.columns WHERE table_schema = {schema}"
+        "SELECT column_name, data_type FROM information_schema.columns"
+        f" WHERE table_schema = {schema}"
         " AND table_name = %s ORDER BY ordinal_position",
         table,
     )
-    return {name: kind for name, kind in columns}
+    return dict(columns)
 
 
 def expression(engine: str, column: str, kind: str) -> str:
@@ -96,7 +97,8 @@ def describe(columns: list[str], missing: list[Row], extra: list[Row]) -> str:
         ]
 
     for row in missing[:5]:
-        text += "; " + ", ".join(min((unlike(row, other) for other in extra[:100]), key=len))
+        nearest = min((unlike(row, other) for other in extra[:100]), key=len)
+        text += "; " + ", ".join(nearest)
     return text
 
 

@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import Cluster, Pipeline, SqliteDatabase, run_strait
+from harness import Cluster, Pipeline, PostgresDatabase, SqliteDatabase, run_strait
 from harness.pgbench import pgbench_running
 from harness.processes import unwind_on_signals
 
@@ -50,6 +50,7 @@ def damage_and_repair(pipeline: Pipeline) -> None:
 
 
 def replicate_while_busy(pipeline: Pipeline) -> None:
+    assert isinstance(pipeline.source, PostgresDatabase)
     with pgbench_running(pipeline.source, "--rate=500", "--file", HERE / "visit.pgbench"):
         say(f"Customers place 500 orders a second. Replicating for {BUSY_SECONDS} seconds:")
         print(f"$ strait replicate {pipeline.source.url} {pipeline.target.url}", flush=True)

@@ -83,7 +83,8 @@ def test_an_unfit_value_stops_until_a_policy_is_named(
     pipeline = pipeline_between(pair)
     pipeline.source.execute(f"CREATE TABLE odd (id int PRIMARY KEY, v {kind})")
     checked = run_strait("check", pipeline.source.url, pipeline.target.url)
-    assert "odd (v)" in checked.stdout and policy.split("=")[0] in checked.stdout, checked
+    assert "odd (v)" in checked.stdout, checked.stdout
+    assert policy.split("=")[0] in checked.stdout, checked.stdout
     if arrival == "stream":
         pipeline.catch_up()
     pipeline.source.execute(f"INSERT INTO odd VALUES (41, {value})")
@@ -99,10 +100,14 @@ def test_an_unfit_value_stops_until_a_policy_is_named(
 
 @pytest.mark.parametrize("pair", ["mysql-mariadb", "mariadb-mysql", "mariadb-sqlite"])
 def test_zero_dates_and_nul_are_kept_where_the_target_holds_them(pipeline_between, pair):
-    rows = r"('0000-00-00', '0000-00-00 00:00:00', 0, 'a\0b'), ('2024-02-31', '2024-00-00 01:02:03', NULL, '\0')"
+    rows = (
+        r"('0000-00-00', '0000-00-00 00:00:00', 0, 'a\0b'), ('2024-02-31',"
+        r" '2024-00-00 01:02:03', NULL, '\0')"
+    )
     pipeline = started(
         pipeline_between(pair),
-        f"CREATE TABLE t (d date NOT NULL, dt datetime, ts timestamp NULL, v text); INSERT INTO t VALUES {rows}",
+        "CREATE TABLE t (d date NOT NULL, dt datetime, ts timestamp NULL, v text);"
+        f" INSERT INTO t VALUES {rows}",
     )
     follows(pipeline, f"INSERT INTO t VALUES {rows}; UPDATE t SET v = concat(v, v) LIMIT 3")
 
@@ -140,7 +145,8 @@ def test_wide_tables_long_indexes_and_other_schemas_are_created(pipeline_between
         pipeline_between(f"postgresql-{flavor}"),
         f"""CREATE TABLE wide (id text PRIMARY KEY, mail text UNIQUE, {columns});
         CREATE INDEX ON wide (b1, b2); INSERT INTO wide (id, mail, a3) VALUES (1, 'x', 'y');
-        CREATE SCHEMA sales; CREATE TABLE sales.orders (id int PRIMARY KEY, wide text REFERENCES wide);
+        CREATE SCHEMA sales; CREATE TABLE sales.orders (id int PRIMARY KEY,
+          wide text REFERENCES wide);
         INSERT INTO sales.orders VALUES (1, 1)""",
     )
 
@@ -185,10 +191,14 @@ def test_servers_in_other_zones_shift_nothing(new_mysql_cluster, new_pipeline):
     target = new_mysql_cluster(
         "mariadb", default_time_zone="-08:00", sql_mode="ANSI,NO_BACKSLASH_ESCAPES"
     ).create_database()
-    row = r"('2024-10-27 02:30:00.25', '2024-10-27 02:30:00', '2024-10-27 02:30:00.123456', '-10:00:00.5', '-838:59:59', 'a\\b')"
+    row = (
+        r"('2024-10-27 02:30:00.25', '2024-10-27 02:30:00', '2024-10-27 02:30:00.123456',"
+        r" '-10:00:00.5', '-838:59:59', 'a\\b')"
+    )
     pipeline = started(
         new_pipeline(source, target),
-        "CREATE TABLE t (a timestamp(2) NULL, b datetime, c datetime(6), d time(1), e time, f text);"
+        "CREATE TABLE t (a timestamp(2) NULL, b datetime, c datetime(6), d time(1), e time,"
+        " f text);"
         f"INSERT INTO t VALUES {row}",
     )
     source.execute(f"INSERT INTO t VALUES {row}")

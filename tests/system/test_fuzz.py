@@ -22,7 +22,8 @@ def table_and_changes(kind):
     row = ", ".join(str(values[0]) for values in types.values())
     return (
         f"CREATE TABLE t (id int PRIMARY KEY, {columns}); CREATE TABLE bag (id int, {columns})",
-        f"""BEGIN; INSERT INTO t VALUES (1, {row}), (2, {row}); INSERT INTO bag SELECT * FROM t; SAVEPOINT s;
+        f"""BEGIN; INSERT INTO t VALUES (1, {row}), (2, {row}); INSERT INTO bag SELECT * FROM t;
+        SAVEPOINT s;
         UPDATE t SET id = id + 5; UPDATE bag SET id = 3; DELETE FROM bag; COMMIT; TRUNCATE bag""",
     )
 
@@ -46,7 +47,9 @@ def fuzz(pipeline, messages, rounds):
     )
     assert done.returncode == 0, done.stderr[-6000:]
     rows, accepted, refused = map(int, done.stdout.split())
-    assert rows >= 10 and accepted > 0 and refused > 0
+    assert rows >= 10
+    assert accepted > 0
+    assert refused > 0
 
 
 def events_of(log):
@@ -65,18 +68,23 @@ def test_the_binary_log_decoder(new_mysql_cluster, flavor, sqlite_target, new_pi
         tables + "; CREATE TABLE j (id int PRIMARY KEY, j json)",
     )
     source = pipeline.source
-    document = """json_object('a', json_array(1, 70000, 1.5, 1e9, 'x', now(), null), 'b', json_object('c', repeat('d', 40)))"""
+    document = """json_object('a', json_array(1, 70000, 1.5, 1e9, 'x', now(), null), 'b',
+          json_object('c', repeat('d', 40)))"""
     special = {
-        "mysql": "SET binlog_row_value_options = PARTIAL_JSON; UPDATE j SET j = json_set(json_remove(j, '$.a[1]'), '$.b.c', 1);"
-        " SET binlog_transaction_compression = ON, gtid_next = '3e11fa47-71ca-11e1-9e33-c80aa9429562:tag:5'",
+        "mysql": "SET binlog_row_value_options = PARTIAL_JSON;"
+        " UPDATE j SET j = json_set(json_remove(j, '$.a[1]'), '$.b.c', 1);"
+        " SET binlog_transaction_compression = ON,"
+        " gtid_next = '3e11fa47-71ca-11e1-9e33-c80aa9429562:tag:5'",
         "mariadb": "SET GLOBAL log_bin_compress = ON, GLOBAL log_bin_compress_min_len = 10",
     }[flavor]
     source.execute(
-        f"""FLUSH BINARY LOGS; {changes}; XA START 'x'; INSERT INTO j VALUES (1, {document}); XA END 'x';
+        f"""FLUSH BINARY LOGS; {changes}; XA START 'x'; INSERT INTO j VALUES (1, {document});
+        XA END 'x';
         XA PREPARE 'x'; XA COMMIT 'x'; {special}; UPDATE j SET id = 2"""
     )
     source.execute(
-        "ALTER TABLE j ADD (a int, KEY (a)), RENAME COLUMN j TO k /* é */; INSERT INTO j (id) VALUES (3)"
+        "ALTER TABLE j ADD (a int, KEY (a)), RENAME COLUMN j TO k /* é */;"
+        " INSERT INTO j (id) VALUES (3)"
     )
     log = server.data / server.admin.query("SHOW BINARY LOGS")[-1][0]
 
@@ -92,7 +100,8 @@ def test_the_pgoutput_decoder(sqlite_pipeline):
     )
     messages = source.query(
         """SET logical_decoding_work_mem = '64kB';
-        SELECT data FROM pg_replication_slots, pg_logical_slot_peek_binary_changes(slot_name, NULL, NULL,
+        SELECT data FROM pg_replication_slots, pg_logical_slot_peek_binary_changes(slot_name,
+          NULL, NULL,
           'proto_version', '2', 'streaming', 'on', 'messages', 'on', 'publication_names', slot_name)
         WHERE database = current_database()"""
     )

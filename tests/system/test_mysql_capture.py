@@ -34,9 +34,11 @@ def test_partial_images_take_defaults_and_leave_other_columns(pipeline, image):
     started(
         pipeline,
         """CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int NOT NULL DEFAULT 7, body text,
-          s varchar(9) NOT NULL DEFAULT 'it''s é😀', f float NOT NULL DEFAULT 1.2345678, b binary(3) DEFAULT x'ff',
+          s varchar(9) NOT NULL DEFAULT 'it''s é😀', f float NOT NULL DEFAULT 1.2345678,
+          b binary(3) DEFAULT x'ff',
           e enum('x', 'y') NOT NULL DEFAULT 'y', bits bit(9) DEFAULT b'101',
-          at datetime(3) DEFAULT '2020-01-01 00:00:00.5', changed timestamp(6) NULL DEFAULT current_timestamp(6));
+          at datetime(3) DEFAULT '2020-01-01 00:00:00.5',
+          changed timestamp(6) NULL DEFAULT current_timestamp(6));
         CREATE TABLE bag (a int, body text); INSERT INTO bag VALUES (1, 'x'), (1, 'x')""",
     )
     partial = f"SET binlog_row_image = {image};"
@@ -67,7 +69,8 @@ def test_partial_json_changes_are_applied_to_the_old_document(pipeline):
     document = f'{{"a": 1, "list": [1, 2, 3], "pad": "{"x" * 200}", "k y": {{"z": null}}}}'
     started(
         pipeline,
-        f"CREATE TABLE t (id int PRIMARY KEY, other json, j json); INSERT INTO t VALUES (1, '1', '{document}')",
+        "CREATE TABLE t (id int PRIMARY KEY, other json, j json);"
+        f" INSERT INTO t VALUES (1, '1', '{document}')",
     )
     partial = "SET binlog_row_value_options = PARTIAL_JSON;"
     for change in [
@@ -93,11 +96,13 @@ def test_compressed_and_very_large_transactions_are_unpacked(
     )
     follows(
         pipeline,
-        "INSERT INTO t VALUES (1, repeat('ab', 9000000)), (2, repeat('c', 999)); UPDATE t SET id = 3 WHERE id = 2",
+        "INSERT INTO t VALUES (1, repeat('ab', 9000000)), (2, repeat('c', 999));"
+        " UPDATE t SET id = 3 WHERE id = 2",
     )
     follows(
         pipeline,
-        f"TRUNCATE /* {'long ' * 99} */ t; INSERT INTO t VALUES (4, repeat('d', 999)); DELETE FROM t",
+        f"TRUNCATE /* {'long ' * 99} */ t; INSERT INTO t VALUES (4, repeat('d', 999));"
+        " DELETE FROM t",
     )
 
     source.execute(f"SET GLOBAL {option} = OFF; SET GLOBAL binlog_checksum = NONE")
@@ -110,7 +115,8 @@ def test_xa_rows_are_held_until_commit_across_restarts_and_files(pipeline):
     source = started(pipeline).source
     for name, change in [("kept", "id = 1"), ("undone", "id = 2")]:
         source.execute(
-            f"XA START '{name}'; UPDATE items SET stock = 50 WHERE {change}; XA END '{name}'; XA PREPARE '{name}'"
+            f"XA START '{name}'; UPDATE items SET stock = 50 WHERE {change}; XA END '{name}';"
+            f" XA PREPARE '{name}'"
         )
     try:
         for count in (30, 31):
@@ -148,7 +154,8 @@ def test_rows_undone_beside_a_table_without_transactions_are_dropped(pipeline):
     assert "ENGINE = InnoDB" in pipeline.catch_up().stderr
     follows(
         pipeline,
-        """INSERT INTO plain VALUES (1); BEGIN; UPDATE items SET stock = 10 WHERE id = 1; SAVEPOINT `s p`;
+        """INSERT INTO plain VALUES (1); BEGIN; UPDATE items SET stock = 10 WHERE id = 1;
+        SAVEPOINT `s p`;
         DELETE FROM items; INSERT INTO plain VALUES (2); ROLLBACK TO `s p`; COMMIT;
         BEGIN; DELETE FROM items; INSERT INTO plain VALUES (3); ROLLBACK""",
         "items",
@@ -170,7 +177,8 @@ def test_one_statement_on_several_tables_and_reused_numbers_are_told_apart(
     )
     follows(
         pipeline,
-        f"""UPDATE items a, twin b, {other.name}.items c SET a.stock = 5, b.name = 'b', c.stock = 6 WHERE a.id = b.id;
+        f"""UPDATE items a, twin b, {other.name}.items c SET a.stock = 5, b.name = 'b',
+          c.stock = 6 WHERE a.id = b.id;
         FLUSH TABLES; DELETE FROM twin; DROP TABLE {other.name}.items""",
     )
 
@@ -197,8 +205,10 @@ def test_changes_that_the_log_has_only_as_text_stop_until_a_reload(pipeline, sta
     started(
         pipeline,
         ITEMS
-        + """CREATE TABLE spare LIKE items; CREATE VIEW through AS SELECT * FROM items; CREATE TABLE other (a int);
-        ALTER TABLE items PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (2), PARTITION high VALUES LESS THAN MAXVALUE)""",
+        + """CREATE TABLE spare LIKE items; CREATE VIEW through AS SELECT * FROM items;
+        CREATE TABLE other (a int);
+        ALTER TABLE items PARTITION BY RANGE (id) (PARTITION low
+          VALUES LESS THAN (2), PARTITION high VALUES LESS THAN MAXVALUE)""",
         *flags,
     )
     pipeline.source.execute(f"INSERT INTO items VALUES (4, 'before', 4); {statement}")
@@ -238,13 +248,16 @@ def test_alters_that_rewrite_values_stop_until_a_reload(mysql_source, new_pipeli
 def test_alters_that_keep_values_need_no_reload(pipeline):
     started(
         pipeline,
-        """CREATE TABLE t (engine int, n int, s varchar(5), e enum('a','c'), d decimal(5,2), at datetime, i smallint);
+        """CREATE TABLE t (engine int, n int, s varchar(5), e enum('a','c'), d decimal(5,2),
+          at datetime, i smallint);
         INSERT INTO t VALUES (1, 2, 'a ', 'c', 1.5, '2024-01-01', 3)""",
     )
     follows(
         pipeline,
-        """ALTER TABLE t MODIFY n integer COMMENT 'a'; ALTER TABLE t CHANGE n n int(11) DEFAULT 3 AFTER engine;
-        ALTER TABLE t MODIFY s text NOT NULL, MODIFY e enum('a','b','c'), MODIFY d decimal(9,2), MODIFY at datetime(3), MODIFY i bigint;
+        """ALTER TABLE t MODIFY n integer COMMENT 'a';
+        ALTER TABLE t CHANGE n n int(11) DEFAULT 3 AFTER engine;
+        ALTER TABLE t MODIFY s text NOT NULL, MODIFY e enum('a','b','c'), MODIFY d decimal(9,2),
+          MODIFY at datetime(3), MODIFY i bigint;
         SET sql_mode = ''; ALTER TABLE t MODIFY n int COMMENT 'b'; UPDATE t SET n = 4""",
     )
 
@@ -256,9 +269,12 @@ def test_harmless_statements_do_not_stop_it(pipeline, new_mysql_database, flavor
     other.execute("SET binlog_format = STATEMENT; UPDATE items SET stock = 0")
     follows(
         pipeline,
-        """CREATE INDEX by_name ON items (name); ALTER TABLE items DROP INDEX by_name, COMMENT 'DROP PARTITION', ENGINE = InnoDB;
-        OPTIMIZE TABLE items; ANALYZE TABLE items; CREATE TABLE copy AS SELECT * FROM items; DROP TABLE copy;
-        CREATE TEMPORARY TABLE items (a int); TRUNCATE items; DROP TABLE items; UPDATE items SET stock = 4""",
+        """CREATE INDEX by_name ON items (name);
+        ALTER TABLE items DROP INDEX by_name, COMMENT 'DROP PARTITION', ENGINE = InnoDB;
+        OPTIMIZE TABLE items; ANALYZE TABLE items; CREATE TABLE copy AS SELECT * FROM items;
+        DROP TABLE copy;
+        CREATE TEMPORARY TABLE items (a int); TRUNCATE items; DROP TABLE items;
+        UPDATE items SET stock = 4""",
     )
 
 
@@ -282,17 +298,21 @@ def test_a_new_column_is_noticed_without_a_new_row(pipeline):
 
 def test_hidden_and_computed_columns_shift_no_others(mysql_pipeline, flavor):
     hidden = {
-        "mysql": "SET sql_generate_invisible_primary_key = ON; CREATE TABLE u (body text, n int, KEY ((n + 1)))",
-        "mariadb": "CREATE TABLE u (body text UNIQUE, n int); CREATE TABLE h (a int) WITH SYSTEM VERSIONING",
+        "mysql": "SET sql_generate_invisible_primary_key = ON;"
+        " CREATE TABLE u (body text, n int, KEY ((n + 1)))",
+        "mariadb": "CREATE TABLE u (body text UNIQUE, n int);"
+        " CREATE TABLE h (a int) WITH SYSTEM VERSIONING",
     }
     mysql_pipeline.source.execute(
-        f"""CREATE TABLE t (id int PRIMARY KEY, v int AS (id + n) VIRTUAL, s int AS (n * 2) STORED, n int,
+        f"""CREATE TABLE t (id int PRIMARY KEY, v int AS (id + n) VIRTUAL,
+          s int AS (n * 2) STORED, n int,
           secret int INVISIBLE); {hidden[flavor]}"""
     )
     assert ("system-versioned" in mysql_pipeline.catch_up().stderr) == (flavor == "mariadb")
     follows(
         mysql_pipeline,
-        "INSERT INTO t (id, n, secret) VALUES (1, 2, 3), (2, 3, 4); INSERT INTO u VALUES ('a', 1), ('b', 2)",
+        "INSERT INTO t (id, n, secret) VALUES (1, 2, 3), (2, 3, 4);"
+        " INSERT INTO u VALUES ('a', 1), ('b', 2)",
     )
     follows(
         mysql_pipeline, "UPDATE t SET n = 9; UPDATE u SET n = 5; DELETE FROM u WHERE body = 'a'"
@@ -305,10 +325,12 @@ CREATE TABLE child (id int PRIMARY KEY, parent int, code int,
   CONSTRAINT by_id FOREIGN KEY (parent) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE,
   FOREIGN KEY (code) REFERENCES parent (code) ON DELETE SET NULL ON UPDATE SET NULL);
 CREATE TABLE toy (child int, FOREIGN KEY (child) REFERENCES child (id) ON DELETE CASCADE);
-CREATE TABLE tree (id int PRIMARY KEY, up int, FOREIGN KEY (up) REFERENCES tree (id) ON DELETE CASCADE);
+CREATE TABLE tree (id int PRIMARY KEY, up int,
+          FOREIGN KEY (up) REFERENCES tree (id) ON DELETE CASCADE);
 INSERT INTO parent VALUES (1, 10), (2, 20), (3, 30), (4, 40), (5, 50);
 INSERT INTO child VALUES (1, 1, 20), (2, 1, NULL), (3, 2, 10), (4, 3, 30), (5, 4, 40), (6, 5, 50);
-INSERT INTO toy VALUES (1), (1), (3), (5); INSERT INTO tree VALUES (1, NULL), (2, 1), (3, 2), (4, NULL);
+INSERT INTO toy VALUES (1), (1), (3), (5); INSERT INTO tree
+          VALUES (1, NULL), (2, 1), (3, 2), (4, NULL);
 """
 
 
@@ -319,8 +341,10 @@ def test_cascades_that_the_log_omits_are_derived(pipeline_between, pair):
     pipeline = started(pipeline_between(pair), FAMILY)
     follows(
         pipeline,
-        """INSERT INTO child VALUES (7, 1, 10); DELETE FROM parent WHERE id = 1; UPDATE parent SET id = 22 WHERE id = 2;
-        UPDATE parent SET code = 33 WHERE id = 3; REPLACE INTO parent VALUES (4, 40); DELETE FROM tree WHERE id = 1;
+        """INSERT INTO child VALUES (7, 1, 10); DELETE FROM parent WHERE id = 1;
+        UPDATE parent SET id = 22 WHERE id = 2;
+        UPDATE parent SET code = 33 WHERE id = 3; REPLACE INTO parent VALUES (4, 40);
+        DELETE FROM tree WHERE id = 1;
         SET foreign_key_checks = 0; DELETE FROM parent WHERE id = 5""",
     )
     assert pipeline.target.query("SELECT id FROM child ORDER BY id") == [(3,), (4,), (6,)]
@@ -335,7 +359,8 @@ def test_cascades_that_the_log_omits_are_derived(pipeline_between, pair):
 def test_a_cascade_on_text_needs_the_same_collation(pipeline_between, pair):
     pipeline = pipeline_between(pair)
     tables = """CREATE TABLE p (k varchar(9) {0} PRIMARY KEY);
-        CREATE TABLE c (id int PRIMARY KEY, k varchar(9) {0}, FOREIGN KEY (k) REFERENCES p (k) ON DELETE CASCADE);"""
+        CREATE TABLE c (id int PRIMARY KEY, k varchar(9) {0},
+          FOREIGN KEY (k) REFERENCES p (k) ON DELETE CASCADE);"""
     blind = tables.format("COLLATE utf8mb4_general_ci")
     pipeline.source.execute(
         blind + "INSERT p VALUES ('abc'); INSERT c VALUES (1, 'ABC'), (2, 'abc')"

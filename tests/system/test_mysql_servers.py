@@ -62,7 +62,8 @@ def test_check_names_each_setting_and_grant_and_they_suffice(
     sides = [side.as_user("copier", "p@ss w/rd") for side in (source, target)]
 
     report = check(*sides)
-    assert report.returncode != 0 and "w/rd" not in report.stdout + report.stderr
+    assert report.returncode != 0
+    assert "w/rd" not in report.stdout + report.stderr
     for line in report.stdout.splitlines():
         for start in ("SET ", "GRANT "):
             if start in line:
@@ -76,7 +77,8 @@ def test_check_names_each_setting_and_grant_and_they_suffice(
     pipeline.catch_up()
     pipeline.assert_equal()
     wrong = check(source.as_user("copier", "guess"), target)
-    assert wrong.returncode != 0 and "password" in wrong.stdout + wrong.stderr
+    assert wrong.returncode != 0
+    assert "password" in wrong.stdout + wrong.stderr
 
 
 def test_a_log_that_would_be_empty_is_refused(server, new_mysql_cluster, flavor, sqlite_target):
@@ -107,7 +109,10 @@ def test_tls_is_used_and_verified(server, pipeline, new_pipeline, tmp_path):
         refused = check(replace(source, url_options="ssl-mode=required"), pipeline.target)
         assert "does not offer TLS" in refused.stdout
     for name in ("server", "stranger"):
-        request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
+        request = (
+            "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -addext"
+            " subjectAltName=IP:127.0.0.1"
+        )
         subprocess.run(
             [*request.split(), "-keyout", f"{name}.key", "-out", f"{name}.pem"],
             cwd=tmp_path,
@@ -223,7 +228,8 @@ def test_file_positions_serve_without_gtids(new_mysql_cluster, flavor, sqlite_ta
     source.execute("XA START 'x'; DELETE FROM items WHERE id = 1; XA END 'x'; XA PREPARE 'x'")
     follows(
         pipeline,
-        "INSERT INTO items VALUES (4, 'a', 4); FLUSH BINARY LOGS; UPDATE items SET stock = 9 WHERE id = 4",
+        "INSERT INTO items VALUES (4, 'a', 4); FLUSH BINARY LOGS;"
+        " UPDATE items SET stock = 9 WHERE id = 4",
     )
     assert newest_file(server) == "binlog.1000000"
     server.restart()

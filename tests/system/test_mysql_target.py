@@ -22,14 +22,19 @@ def numbers(count):
     digits = "(" + " UNION ".join(f"SELECT {n} d" for n in range(10)) + ")"
     places = range(len(str(count - 1)))
     number = " + ".join(f"p{n}.d * {10**n}" for n in places)
-    return f"(SELECT {number} n FROM {', '.join(f'{digits} p{n}' for n in places)} HAVING n < {count}) numbers"
+    return (
+        f"(SELECT {number} n FROM {', '.join(f'{digits} p{n}' for n in places)} HAVING n <"
+        f" {count}) numbers"
+    )
 
 
 def test_a_like_server_gets_the_same_definitions(pipeline):
     started(
         pipeline,
-        """CREATE TABLE `a``b` (id int AUTO_INCREMENT, `x,y` varchar(9) COLLATE utf8mb4_bin DEFAULT '),' COMMENT 'it''s',
-          body text, n int, PRIMARY KEY (n, `x,y`), KEY (id), UNIQUE KEY part (body(5)), FULLTEXT (body),
+        """CREATE TABLE `a``b` (id int AUTO_INCREMENT,
+          `x,y` varchar(9) COLLATE utf8mb4_bin DEFAULT '),' COMMENT 'it''s',
+          body text, n int, PRIMARY KEY (n, `x,y`), KEY (id), UNIQUE KEY part (body(5)),
+          FULLTEXT (body),
           CONSTRAINT positive CHECK (n > 0)) CHARACTER SET latin1;
         CREATE TABLE child (n int, x varchar(9) COLLATE utf8mb4_bin,
           CONSTRAINT up FOREIGN KEY (n, x) REFERENCES `a``b` (n, `x,y`) ON DELETE CASCADE)""",
@@ -47,16 +52,19 @@ def test_a_like_server_gets_the_same_definitions(pipeline):
 def test_a_parallel_load_under_writes_has_no_gap_and_no_overlap(pipeline):
     source = pipeline.source
     source.execute(
-        f"""CREATE TABLE dense (id int PRIMARY KEY, v int); INSERT INTO dense SELECT n - 500, 0 FROM {numbers(130000)};
+        f"""CREATE TABLE dense (id int PRIMARY KEY, v int);
+        INSERT INTO dense SELECT n - 500, 0 FROM {numbers(130000)};
         CREATE TABLE words (k varchar(40) CHARACTER SET latin1, id bigint, PRIMARY KEY (k, id));
-        INSERT INTO words SELECT concat(elt(id % 3 + 3, 'a', 'B', 'é', 'Z', '_'), md5(id % 999)), id FROM dense;
+        INSERT INTO words SELECT concat(elt(id % 3 + 3, 'a', 'B', 'é', 'Z', '_'),
+          md5(id % 999)), id FROM dense;
         CREATE TABLE hits (n int); ANALYZE TABLE dense, words"""
     )
     rng = random.Random(1)
 
     def write():
         source.execute(
-            f"BEGIN; UPDATE dense SET v = v + 1 WHERE id = {rng.randrange(120000)}; INSERT INTO hits VALUES (1); COMMIT"
+            f"BEGIN; UPDATE dense SET v = v + 1 WHERE id = {rng.randrange(120000)};"
+            " INSERT INTO hits VALUES (1); COMMIT"
         )
 
     with Repeating(write, pause=0), source.session() as idle:
@@ -71,7 +79,10 @@ def test_a_parallel_load_under_writes_has_no_gap_and_no_overlap(pipeline):
 def test_a_long_query_delays_the_snapshot_and_not_the_writers(pipeline):
     source = pipeline.source
     source.execute(ITEMS + "CREATE TABLE other (a int)")
-    sleeping = "SELECT id FROM information_schema.processlist WHERE info LIKE 'SELECT sleep%' AND time >= 1"
+    sleeping = (
+        "SELECT id FROM information_schema.processlist WHERE info LIKE 'SELECT sleep%'"
+        " AND time >= 1"
+    )
     with Repeating(lambda: source.query("SELECT sleep(40) FROM items LIMIT 1"), pause=0.3):
         [(reader,)] = wait_until(lambda: source.query(sleeping), "the long query")
         strait = pipeline.start("--until-caught-up")
@@ -110,16 +121,23 @@ def test_a_table_cannot_be_emptied_under_the_snapshot(pipeline):
 def test_merged_changes_respect_unique_values_and_collations(pipeline):
     started(
         pipeline,
-        """CREATE TABLE u (id int PRIMARY KEY, code char(1) UNIQUE, v int); INSERT INTO u VALUES (1, 'a', 0), (2, 'b', 0), (3, 'c', 0);
-        CREATE TABLE ci (k varchar(5) COLLATE utf8mb3_general_ci PRIMARY KEY, v int); INSERT INTO ci VALUES ('a', 1);
-        CREATE TABLE bag (s varchar(5) COLLATE utf8mb4_general_ci, f float); INSERT INTO bag VALUES ('a', 0.1), ('A', 0.1), ('a ', 0.1), ('A', 0.1);
-        CREATE TABLE pair (a int, b int, v int, PRIMARY KEY (b, a)); INSERT INTO pair VALUES (1, 2, 0), (2, 1, 0), (1, 1, 0), (2, 2, 0)""",
+        """CREATE TABLE u (id int PRIMARY KEY, code char(1) UNIQUE, v int);
+        INSERT INTO u VALUES (1, 'a', 0), (2, 'b', 0), (3, 'c', 0);
+        CREATE TABLE ci (k varchar(5) COLLATE utf8mb3_general_ci PRIMARY KEY, v int);
+        INSERT INTO ci VALUES ('a', 1);
+        CREATE TABLE bag (s varchar(5) COLLATE utf8mb4_general_ci, f float);
+        INSERT INTO bag VALUES ('a', 0.1), ('A', 0.1), ('a ', 0.1), ('A', 0.1);
+        CREATE TABLE pair (a int, b int, v int, PRIMARY KEY (b, a));
+        INSERT INTO pair VALUES (1, 2, 0), (2, 1, 0), (1, 1, 0), (2, 2, 0)""",
     )
     follows(
         pipeline,
-        """UPDATE u SET code = 'x' WHERE id = 1; UPDATE u SET code = 'a' WHERE id = 2; UPDATE u SET code = 'b' WHERE id = 1;
-        UPDATE u SET id = id + 1 ORDER BY id DESC; INSERT INTO u VALUES (1, 'z', 0), (9, 'y', 0); DELETE FROM u WHERE id = 9;
-        DELETE FROM ci; INSERT INTO ci VALUES ('A', 2); UPDATE ci SET k = 'a '; DELETE FROM bag WHERE hex(s) = '41' LIMIT 1;
+        """UPDATE u SET code = 'x' WHERE id = 1; UPDATE u SET code = 'a' WHERE id = 2;
+        UPDATE u SET code = 'b' WHERE id = 1;
+        UPDATE u SET id = id + 1 ORDER BY id DESC;
+        INSERT INTO u VALUES (1, 'z', 0), (9, 'y', 0); DELETE FROM u WHERE id = 9;
+        DELETE FROM ci; INSERT INTO ci VALUES ('A', 2); UPDATE ci SET k = 'a ';
+        DELETE FROM bag WHERE hex(s) = '41' LIMIT 1;
         UPDATE pair SET v = a; DELETE FROM pair WHERE a <> b""",
     )
 
@@ -127,7 +145,8 @@ def test_merged_changes_respect_unique_values_and_collations(pipeline):
 def test_the_target_does_not_fill_in_values_of_its_own(pipeline):
     started(
         pipeline,
-        """CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, v int, at timestamp NULL ON UPDATE current_timestamp);
+        """CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, v int,
+          at timestamp NULL ON UPDATE current_timestamp);
         INSERT INTO t VALUES (0, 0, '2020-01-01'), (1, 0, '2020-01-01')""",
     )
     follows(pipeline, "UPDATE t SET v = 1, at = at")
@@ -174,7 +193,8 @@ def test_generated_columns_may_round(pipeline):
     started(
         pipeline,
         """CREATE TABLE t (id int PRIMARY KEY, net decimal(9,2), gross decimal(9,2) AS (net * 1.19),
-          third decimal(9,2) AS (net / 7) STORED, at timestamp NULL, day date AS (date(at)) VIRTUAL);
+          third decimal(9,2) AS (net / 7) STORED, at timestamp NULL,
+          day date AS (date(at)) VIRTUAL);
         INSERT INTO t (id, net) VALUES (1, 9.99), (2, 1.01)""",
     )
     follows(pipeline, "UPDATE t SET net = net + 1; INSERT INTO t (id, net) VALUES (3, 0.01)")
@@ -230,7 +250,8 @@ def test_a_lock_timeout_and_a_lost_connection_are_retried_whole(
     with pipeline.target.session() as holder:
         holder.execute("BEGIN; SELECT * FROM items FOR UPDATE")
         mysql_source.execute(
-            "BEGIN; INSERT INTO bag VALUES ('once'); TRUNCATE bag; INSERT INTO bag VALUES ('x'); UPDATE items SET stock = 0; COMMIT"
+            "BEGIN; INSERT INTO bag VALUES ('once'); TRUNCATE bag; INSERT INTO bag VALUES ('x');"
+            " UPDATE items SET stock = 0; COMMIT"
         )
         strait.wait_for_stderr("Lock wait timeout")
     pipeline.wait_until_equal()
@@ -254,14 +275,18 @@ def test_a_database_is_neither_replicated_to_nor_compared_with_itself(mysql_sour
 
 
 def test_compare_is_exact_where_the_server_is_not_and_its_script_repairs(pipeline, flavor):
-    rows = """CREATE TABLE t (k varchar(5) COLLATE utf8mb4_general_ci PRIMARY KEY, s varchar(5), f float, big longtext);
-        INSERT INTO t VALUES ('a', 'x', 1.0000001, ''), ('b', 'x', 1, ''), ('c', '', 1, ''), ('d', 'x', 1, repeat('z', 2000000)), ('e', 'x', 1, '\\r\\n;');
+    rows = """CREATE TABLE t (k varchar(5) COLLATE utf8mb4_general_ci PRIMARY KEY, s varchar(5),
+          f float, big longtext);
+        INSERT INTO t VALUES ('a', 'x', 1.0000001, ''), ('b', 'x', 1, ''), ('c', '', 1, ''),
+          ('d', 'x', 1, repeat('z', 2000000)), ('e', 'x', 1, '\\r\\n;');
         CREATE TABLE bag (e enum('z', 'a')); INSERT INTO bag VALUES ('a'), ('a'), ('z');"""
     pipeline.source.execute(rows)
     pipeline.target.execute(
         rows
-        + """UPDATE t SET f = 1 WHERE k = 'a'; UPDATE t SET s = 'X ' WHERE k = 'b'; UPDATE t SET s = NULL WHERE k = 'c';
-        UPDATE t SET big = concat(left(big, 1999999), 'y') WHERE k = 'd'; UPDATE t SET k = 'E' WHERE k = 'e'; INSERT INTO bag VALUES ('a')"""
+        + """UPDATE t SET f = 1 WHERE k = 'a'; UPDATE t SET s = 'X ' WHERE k = 'b';
+        UPDATE t SET s = NULL WHERE k = 'c';
+        UPDATE t SET big = concat(left(big, 1999999), 'y') WHERE k = 'd';
+        UPDATE t SET k = 'E' WHERE k = 'e'; INSERT INTO bag VALUES ('a')"""
     )
     report = verify("compare", pipeline, "--latency", 0, exits=1)
     assert [report["t"][count] for count in ("changed", "missing", "extra")] == [4, 1, 1]
@@ -296,7 +321,8 @@ def test_compare_and_repair_beside_running_replication(pipeline_between, pair):
     def write():
         row = rng.randrange(1, 50)
         source.execute(
-            f"BEGIN; UPDATE t SET v = v + 1 WHERE id = 0; DELETE FROM t WHERE id = {row}; INSERT INTO t VALUES ({row}, {rng.randrange(99)}); COMMIT"
+            f"BEGIN; UPDATE t SET v = v + 1 WHERE id = 0; DELETE FROM t WHERE id = {row};"
+            f" INSERT INTO t VALUES ({row}, {rng.randrange(99)}); COMMIT"
         )
 
     def hold_up():
@@ -309,7 +335,8 @@ def test_compare_and_repair_beside_running_replication(pipeline_between, pair):
         reports = [verify("compare", pipeline, "--home", pipeline.home, exits=0) for _ in range(5)]
         assert any(report["t"]["in_sync"] for report in reports), "apply did not lag"
         target.execute(
-            "UPDATE t SET v = 1 WHERE id BETWEEN 100 AND 119; DELETE FROM t WHERE id BETWEEN 200 AND 209"
+            "UPDATE t SET v = 1 WHERE id BETWEEN 100 AND 119;"
+            " DELETE FROM t WHERE id BETWEEN 200 AND 209"
         )
         found = verify("compare", pipeline, "--home", pipeline.home, exits=1)["t"]
         assert (found["changed"], found["missing"], found["extra"]) == (20, 10, 0)

@@ -25,7 +25,7 @@ def follows(pipeline, changes, *tables):
 def stops(pipeline, *words, flags=()):
     """Requires that a run fails with all of these words, and returns what it printed."""
     strait = pipeline.catch_up(*flags, check=False)
-    assert strait.returncode not in (0, None) and strait.returncode > 0, strait
+    assert strait.returncode > 0, strait
     assert all(word in strait.stderr for word in words), strait
     return strait.stderr
 
