@@ -115,8 +115,8 @@ def time_deltas(
     rig: Rig, pipeline: Pipeline, target: PostgresDatabase, rows: int, basis: str, flag: str
 ) -> Comparison:
     changes = rows // 1000
+    assert isinstance(pipeline.source, PostgresDatabase)
     source = pipeline.source
-    assert isinstance(source, PostgresDatabase)
     delta = ("--home", pipeline.home, "--results", rig.new_folder(), flag)
     full = ("--home", pipeline.home, "--results", rig.new_folder())
 

@@ -163,11 +163,9 @@ def measure_postgresql(rig: Rig) -> list[Comparison]:
         assert isinstance(target, PostgresDatabase)
         warm(target)
         rig.checkpoint()
-        work: Callable[[], object] = (
-            partial(pipelines[run].catch_up, timeout=TIMEOUT)
-            if contender == STRAIT
-            else partial(follow, run)
-        )
+        work: Callable[[], object] = partial(follow, run)
+        if contender == STRAIT:
+            work = partial(pipelines[run].catch_up, timeout=TIMEOUT)
         result.add(contender, seconds_for(work))
         source.verify(contender, target)
         rig.target.drop_database(target)

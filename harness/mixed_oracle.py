@@ -51,7 +51,7 @@ def column_types(database: Database, table: str) -> dict[str, str]:
         " AND table_name = %s ORDER BY ordinal_position",
         table,
     )
-    return dict(columns)
+    return {row[0]: row[1] for row in columns}
 
 
 def expression(engine: str, column: str, kind: str) -> str:
