@@ -257,7 +257,7 @@ def test_wider_columns_take_the_values_and_find_their_rows(postgresql_pipeline):
     [
         ("label", "secret", "invalid input value for enum"),
         ("words", "secret 😀", "encoding lacks"),
-        ("amount", "7654321", "numeric field overflow"),
+        ("amount", "7654321", "out of range"),
     ],
 )
 def test_a_value_that_the_server_refuses_is_not_quoted(
