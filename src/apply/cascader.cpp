@@ -43,6 +43,7 @@ bool meets_waiting_delete(const CascadeTable& table, const Value* row) {
 /// What an update of a parent assigns to its children's columns. Empty for nothing.
 std::vector<Value> assignments(const CascadeLink& link, const RowChange& change) {
   std::vector<Value> assigned;
+  assigned.reserve(link.parent_columns.size());
   for (const ColumnIndex i : link.parent_columns) {
     assigned.push_back(change.after[i] == change.before[i] ? Value::absent() : change.after[i]);
   }
@@ -146,7 +147,7 @@ std::vector<Cascader::Action> Cascader::actions_for(const CascadeTable& table,
 
 void Cascader::postpone(CascadeTable& table, const Action& action) {
   const std::string& image = *action.link->waiting.insert(image_of(action.old_keys)).first;
-  waiting_bytes_ += sizeof image + image.size();
+  waiting_bytes_ += sizeof(std::string) + image.size();
   for (CascadeTable* reached : table.reach) {
     if (!std::exchange(reached->in_reach_of_waiting, true)) in_reach_.push_back(reached);
   }

@@ -25,6 +25,7 @@ std::string show(const Column& column, const Value& value) {
 std::string name_row(const TableSchema& table, const Value* row) {
   if (table.key.empty()) return "a row of this table without a key";
   std::vector<std::string> terms;
+  terms.reserve(table.key.size());
   for (const ColumnIndex i : table.key) {
     terms.push_back(table.columns[i].name + " = " + show(table.columns[i], row[i]));
   }

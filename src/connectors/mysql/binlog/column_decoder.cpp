@@ -59,6 +59,7 @@ std::string spelling_of(const LoggedColumn& column, Charset* charset) {
     case enumeration:
     case set: {
       std::vector<std::string> labels;
+      labels.reserve(column.labels.size());
       std::string scratch;
       for (const std::string& label : column.labels) {
         labels.push_back(quote_text(charset != nullptr ? charset->to_utf8(label, scratch) : label));

@@ -208,7 +208,8 @@ std::vector<JsonValue>& JsonValue::open() {
   members.emplace();
   size_t key_bytes = 0;
   for_each_member(type, bytes, [&](std::string_view name, uint8_t kind, std::string_view value) {
-    if ((key_bytes += name.size()) > bytes.size()) refuse();
+    key_bytes += name.size();
+    if (key_bytes > bytes.size()) refuse();
     members->push_back({kind, value, std::string(name)});
   });
   return *members;

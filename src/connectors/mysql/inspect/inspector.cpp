@@ -246,8 +246,8 @@ class MysqlInspector final : public Inspector {
 
 }  // namespace
 
-std::unique_ptr<Inspector> open_inspector(const DatabaseUrl& url, std::stop_token stop) {
-  return std::make_unique<MysqlInspector>(url, std::move(stop));
+std::unique_ptr<Inspector> open_inspector(const DatabaseUrl& url, const std::stop_token& stop) {
+  return std::make_unique<MysqlInspector>(url, stop);
 }
 
 }  // namespace strait::mysql

@@ -9,6 +9,6 @@
 namespace strait::mysql {
 
 [[nodiscard]] std::unique_ptr<Inspector> open_inspector(const DatabaseUrl& url,
-                                                        std::stop_token stop);
+                                                        const std::stop_token& stop);
 
 }  // namespace strait::mysql

@@ -156,6 +156,7 @@ std::optional<std::vector<TableId>> tables_with_backlog(Connection& connection,
   if (changed.names.contains("")) return std::nullopt;
   add_children(connection, changed.names);
   std::vector<TableId> tables;
+  tables.reserve(changed.names.size());
   for (const std::string& name : changed.names) tables.push_back(table_id({{}, name}));
   return tables;
 } catch (const MalformedBytes&) {

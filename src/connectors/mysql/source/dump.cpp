@@ -68,7 +68,8 @@ Dump::Dump(const DatabaseUrl& url, const LogPoint& start, const std::stop_token&
 
 std::optional<std::string_view> Dump::next(Duration patience) try {
   if (!connection_.has_input(patience)) {
-    if ((silence_ += patience) < kLongestSilence) return std::nullopt;
+    silence_ += patience;
+    if (silence_ < kLongestSilence) return std::nullopt;
     throw ServerError(fmt::format("cannot {}", kAction), kConnectionLost,
                       "the server has been silent for a minute");
   }

@@ -46,6 +46,7 @@ LoggedTable::LoggedTable(const TableName& name, TableMap map, const Sources& sou
   }
   const std::vector<DeclaredColumn> columns = declare_columns(map, sources);
   std::vector<std::string> key;
+  key.reserve(map.key.size());
   for (const size_t column : map.key) key.push_back(columns[column].name);
   schema_ = std::make_shared<TableSchema>(schema_of(name, columns, key));
   if (schema_->columns.empty()) throw Unfollowable("it has only computed columns");

@@ -145,8 +145,8 @@ class MysqlTarget final : public Target {
 
 }  // namespace
 
-std::unique_ptr<Target> open_target(const DatabaseUrl& url, std::stop_token stop) {
-  return std::make_unique<MysqlTarget>(url, std::move(stop));
+std::unique_ptr<Target> open_target(const DatabaseUrl& url, const std::stop_token& stop) {
+  return std::make_unique<MysqlTarget>(url, stop);
 }
 
 }  // namespace strait::mysql

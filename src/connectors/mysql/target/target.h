@@ -9,6 +9,7 @@
 namespace strait::mysql {
 
 /// Connects at once.
-[[nodiscard]] std::unique_ptr<Target> open_target(const DatabaseUrl& url, std::stop_token stop);
+[[nodiscard]] std::unique_ptr<Target> open_target(const DatabaseUrl& url,
+                                                  const std::stop_token& stop);
 
 }  // namespace strait::mysql

@@ -231,8 +231,8 @@ class MysqlBulkWriter final : public BulkWriter {
   ~MysqlBulkWriter() override {
     try {
       if (!committed_) session_.roll_back();
-    } catch (const std::exception&) {
-      // NOLINT(bugprone-empty-catch): the connection has ended, and the transaction with it.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // The connection has ended, and the transaction with it.
     }
   }
 

@@ -77,6 +77,7 @@ class PostgresqlTarget final : public Target {
 
   std::vector<ColumnType> types_to_create(const TablePlan& plan) override {
     std::vector<ColumnType> types;
+    types.reserve(plan.definition.schema.columns.size());
     for (const Column& column : plan.definition.schema.columns) {
       types.push_back(is_foreign(plan) ? translated_type(column.type) : column.type);
     }
