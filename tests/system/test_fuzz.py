@@ -28,7 +28,7 @@ def table_and_changes(kind):
     )
 
 
-def fuzz(pipeline, messages, rounds):
+def decode(pipeline, messages, rounds):
     corpus = pipeline.home.with_name("messages")
     corpus.write_bytes(b"".join(struct.pack(">I", len(message)) + message for message in messages))
     rounds *= int(os.environ.get("STRAIT_FUZZ", "1"))
@@ -39,13 +39,17 @@ def fuzz(pipeline, messages, rounds):
         os.environ.get("STRAIT_SEED", "1"),
         str(rounds),
     )
-    done = subprocess.run(
+    return subprocess.run(
         [BINARY.with_name("fuzz_decoders"), *arguments],
         capture_output=True,
         text=True,
         errors="replace",
     )
-    assert done.returncode == 0, done.stderr[-6000:]
+
+
+def fuzz(pipeline, messages, rounds):
+    done = decode(pipeline, messages, rounds)
+    assert done.returncode == 0, done.stderr[:6000]
     rows, accepted, refused = map(int, done.stdout.split())
     assert rows >= 10
     assert accepted > 0
@@ -106,4 +110,11 @@ def test_the_pgoutput_decoder(sqlite_pipeline):
         WHERE database = current_database()"""
     )
 
-    fuzz(sqlite_pipeline, [bytes(message) for (message,) in messages], 600)
+    messages = [bytes(message) for (message,) in messages]
+    fuzz(sqlite_pipeline, messages, 600)
+
+    kinds = [message[:1] for message in messages]
+    last_stream_end = kinds.index(b"c") - 1
+    for lost in (kinds.index(b"C"), kinds.index(b"E"), last_stream_end):
+        refused = decode(sqlite_pipeline, messages[:lost] + messages[lost + 1 :], 0)
+        assert "out of place" in refused.stderr

@@ -28,6 +28,12 @@ Decoder::Decoder(const DatabaseUrl& url, const SourceContext& context, NoticeBoa
 void Decoder::decode(std::string_view message) {
   ByteReader body(message);
   const uint8_t kind = body.byte();
+  const bool is_between = !in_transaction_ && streaming_ == nullptr;
+  const bool belongs_between = kind == 'B' || kind == 'S' || kind == 'c' || kind == 'A';
+  if ((belongs_between && !is_between) || (kind == 'C' && !in_transaction_) ||
+      (kind == 'E' && streaming_ == nullptr)) {
+    throw MalformedBytes("a transaction's start or end is out of place");
+  }
   switch (kind) {
     case 'B':
       transaction_ = {.commit = body.big_endian<uint64_t>(), .time = read_time(body)};
@@ -44,7 +50,6 @@ void Decoder::decode(std::string_view message) {
       return;
     case 'S': return start_stream(body);
     case 'E':
-      if (streaming_ == nullptr) throw MalformedBytes("a stream ends that did not start");
       spool_block();
       std::exchange(streaming_, nullptr)->spool.flush();
       return;
