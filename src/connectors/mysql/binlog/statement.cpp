@@ -190,16 +190,19 @@ class StatementReader {
       return;
     }
     if (verb.is("ADD")) return read_new_column(effect);
-    const std::string old_name = effect.columns.emplace_back(take_column());
+    const std::string old_name = take_column();
+    std::string new_name = old_name;
     if (verb.is_any({"CHANGE", "RENAME"})) {
       words_.accept("TO");
-      if (std::string name = take_column(); name != effect.columns.back()) {
-        effect.columns.push_back(std::move(name));
-      }
+      new_name = take_column();
     }
-    if (!verb.is_any({"MODIFY", "CHANGE"})) return;
-    effect.redefinitions.emplace_back(old_name, read_column_definition(words_));
-    if (effect.columns.back() == old_name) effect.columns.pop_back();
+    const bool redefines = verb.is_any({"MODIFY", "CHANGE"});
+    if (redefines) effect.redefinitions.emplace_back(old_name, read_column_definition(words_));
+    if (new_name != old_name) {
+      effect.columns.insert(effect.columns.end(), {old_name, new_name});
+    } else if (!redefines) {
+      effect.columns.push_back(old_name);
+    }
   }
 
   void read_new_column(TableEffect& effect) {

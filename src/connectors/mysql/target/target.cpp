@@ -51,14 +51,12 @@ class MysqlTarget final : public Target {
         const DeclaredColumn* part = find_column(columns, indexed);
         return part == &column || part == nullptr || part->generated;
       };
+      const bool constrained = std::ranges::any_of(indexes, [&](const DeclaredIndex& index) {
+        return std::ranges::any_of(index.columns, constrains);
+      });
       table.columns.push_back({column.name, column.type.described, column.nullable,
                                column.has_default, column.generated, has_exact_equality(column),
-                               std::ranges::any_of(indexes,
-                                                   [&](const DeclaredIndex& index) {
-                                                     return std::ranges::any_of(index.columns,
-                                                                                constrains);
-                                                   }),
-                               column.collation});
+                               constrained, column.collation});
     }
     for (const DeclaredIndex& index : indexes) {
       if (index.whole_columns || index.primary) table.unique_keys.push_back(index.columns);
