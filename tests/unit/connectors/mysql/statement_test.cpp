@@ -14,6 +14,7 @@ std::string effects_of(std::string_view sql, uint64_t mode = kStrict) {
     text += std::array{"empties ", "alters ", "diverges "}.at(static_cast<size_t>(effect.kind));
     text += effect.table.display();
     for (const std::string& column : effect.columns) text += ' ' + column;
+    for (const auto& [column, definition] : effect.redefinitions) text += " redefines " + column;
     text += effect.adds_cascades ? " cascades;" : ";";
   }
   return text;
@@ -34,7 +35,7 @@ TEST(Statement, ListsTheColumnsThatAnAlterTouches) {
       effects_of("ALTER TABLE t ADD (A int, KEY (a), b enum('x,', ')')), DROP COLUMN IF EXISTS c, "
                  "CHANGE d e decimal(5,2), CHANGE f f int, RENAME COLUMN g TO h, ADD INDEX (i), "
                  "DROP PRIMARY KEY"),
-      "alters db.t a b c d e g h;");
+      "alters db.t a b c d e g h redefines d redefines f;");
   EXPECT_EQ(effects_of("ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES p (id) ON DELETE SET NULL"),
             "alters db.t cascades;");
   EXPECT_EQ(effects_of("ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES p (id) ON DELETE RESTRICT"),
@@ -43,12 +44,14 @@ TEST(Statement, ListsTheColumnsThatAnAlterTouches) {
 
 TEST(Statement, KnowsWhichAltersChangeRows) {
   for (const char* clause : {"RENAME TO u", "ENGINE = BLACKHOLE", "DISCARD TABLESPACE",
-                             "ALGORITHM = COPY, DROP PARTITION p", "ADD a serial",
-                             "ADD a timestamp", "ADD (a int, b int DEFAULT (1 + a))",
-                             "ADD a datetime(6) DEFAULT now(6)", "CONVERT TO CHARSET binary"}) {
-    EXPECT_TRUE(effects_of(std::string("ALTER TABLE t ") + clause).starts_with("diverges db.t"))
-        << clause;
+                             "ALGORITHM = COPY, DROP PARTITION p", "CONVERT TO CHARSET binary"}) {
+    EXPECT_EQ(effects_of(std::string("ALTER TABLE t ") + clause), "diverges db.t;") << clause;
   }
+  for (const char* column : {"serial", "timestamp", "datetime(6) DEFAULT now(6)"}) {
+    EXPECT_EQ(effects_of(std::string("ALTER TABLE t ADD a ") + column), "diverges db.t a;")
+        << column;
+  }
+  EXPECT_EQ(effects_of("ALTER TABLE t ADD (a int, b int DEFAULT (1 + a))"), "diverges db.t a b;");
   for (const char* column :
        {"int DEFAULT -1 AFTER engine", "json DEFAULT ('{}')", "bit DEFAULT b'1'",
         "double DEFAULT (0.5)", "timestamp NULL", "text DEFAULT NULL"}) {
