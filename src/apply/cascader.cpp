@@ -62,7 +62,7 @@ void Cascader::add(CascadeTable& table, const Record& record, std::string_view p
                    ApplyMode mode) {
   ChangePlanner::Table& bound = graph_.bind(table);
   const ChangePlanner::Change change = planner_.prepare(bound, record);
-  const bool cascades = !has_token(record.tokens, kNoCascadeToken);
+  const bool cascades = !find_token(record.tokens, kNoCascadeToken);
   if (table.in_reach_of_waiting &&
       (!cascades || (change.after != nullptr && meets_waiting_delete(table, change.after)))) {
     settle();

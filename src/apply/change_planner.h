@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "apply/arena.h"
+#include "base/arena.h"
 #include "apply/net_changes.h"
 #include "apply/table_strategy.h"
 #include "engine/target.h"

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "apply/arena.h"
+#include "base/arena.h"
 #include "engine/target.h"
 
 namespace strait {

@@ -11,22 +11,47 @@ enum class Retry {
   after_operator_action,  ///< Trying again changes nothing until someone mends the cause.
 };
 
+/// Why a statement or a row was refused, in the terms that an error policy tests.
+struct ErrorCode {
+  /// The most exact one of the SQL standard, whatever the engine calls it. Empty when the failure
+  /// is not about a statement or a row.
+  std::string sqlstate;
+  int native = 0;  ///< The engine's own number, where it has such.
+};
+
+namespace sqlstate {
+inline constexpr const char* kNoRow = "02000";
+inline constexpr const char* kBadValue = "22000";
+inline constexpr const char* kTooLong = "22001";
+inline constexpr const char* kOutOfRange = "22003";
+inline constexpr const char* kBrokenConstraint = "23000";
+inline constexpr const char* kNotNull = "23502";
+inline constexpr const char* kForeignKey = "23503";
+inline constexpr const char* kDuplicate = "23505";
+inline constexpr const char* kCheck = "23514";
+inline constexpr const char* kRaised = "45000";
+inline constexpr const char* kOther = "HY000";
+}  // namespace sqlstate
+
 /// A failure an operator can act on. Never holds passwords or row values.
 class Error : public std::runtime_error {
  public:
   Error(std::string failure, std::string cause, std::string remedy,
-        Retry retry = Retry::after_operator_action);
+        Retry retry = Retry::after_operator_action, ErrorCode code = {});
+  Error(std::string failure, std::string cause, std::string remedy, ErrorCode code);
 
   [[nodiscard]] const std::string& failure() const { return failure_; }
   [[nodiscard]] const std::string& cause() const { return cause_; }
   [[nodiscard]] const std::string& remedy() const { return remedy_; }
   [[nodiscard]] bool is_transient() const { return retry_ == Retry::automatic; }
+  [[nodiscard]] const ErrorCode& error_code() const { return code_; }
 
  private:
   std::string failure_;
   std::string cause_;
   std::string remedy_;
   Retry retry_;
+  ErrorCode code_;
 };
 
 /// The Error for a failed system call, with the remedy that suits `error_number`.

@@ -93,6 +93,15 @@ void refuse_password_without_slashes(std::string_view rest) {
 
 }  // namespace
 
+std::string percent_encode(std::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    const bool is_plain = absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-';
+    encoded += is_plain ? std::string(1, c) : '%' + absl::BytesToHexString({&c, 1});
+  }
+  return encoded;
+}
+
 std::optional<std::string> percent_decode(std::string_view text) {
   std::string decoded;
   for (size_t i = 0; i < text.size(); ++i) {

@@ -17,6 +17,9 @@ struct DatabaseUrl {
 /// the URL, which may hold a password in a place that we could not find.
 [[nodiscard]] DatabaseUrl parse_database_url(std::string_view url);
 
+/// For a part of a URL.
+[[nodiscard]] std::string percent_encode(std::string_view text);
+
 /// Undoes %XX escapes, or returns nullopt when one is malformed or stands for NUL.
 [[nodiscard]] std::optional<std::string> percent_decode(std::string_view text);
 

@@ -32,6 +32,16 @@ DatabaseUrl Registry::resolve(std::string_view url) const {
   return parsed;
 }
 
+DatabaseUrl Registry::resolve(const NamedLogin& login) const {
+  for (const Connector& connector : connectors_) {
+    const auto url = connector.url_of_login ? connector.url_of_login(login) : std::nullopt;
+    if (url) return resolve(*url);
+  }
+  throw Error(fmt::format("cannot find the database {}", login.database),
+              "it is no URL, no PostgreSQL data source in odbc.ini, and not name@host",
+              examples(connectors_, [](const Connector&) { return true; }));
+}
+
 std::unique_ptr<Source> Registry::open_source(const DatabaseUrl& url, const SourceContext& context,
                                               std::stop_token stop) const {
   const Connector& connector = find(url);

@@ -13,6 +13,14 @@
 
 namespace strait {
 
+/// A database as a parameter file may name it, in place of a URL.
+struct NamedLogin {
+  std::string database;  ///< An ODBC data source, or `name[@host[:port]]`.
+  std::string user;
+  std::string host;
+  std::string port;
+};
+
 /// What one engine can do. A role that it cannot play has an empty function.
 struct Connector {
   std::vector<std::string> schemes;
@@ -25,6 +33,9 @@ struct Connector {
       open_source;
   std::function<std::unique_ptr<Target>(const DatabaseUrl&, std::stop_token)> open_target;
   std::function<std::unique_ptr<Inspector>(const DatabaseUrl&, std::stop_token)> open_inspector;
+
+  /// The URL that a login stands for, or nullopt when it is not in this engine's form.
+  std::function<std::optional<std::string>(const NamedLogin&)> url_of_login;
 };
 
 /// Finds the connector for a URL. Thread-safe.
@@ -34,6 +45,9 @@ class Registry {
 
   /// Parses and normalizes a URL as a user typed it.
   [[nodiscard]] DatabaseUrl resolve(std::string_view url) const;
+
+  /// By the first connector that knows the login's form.
+  [[nodiscard]] DatabaseUrl resolve(const NamedLogin& login) const;
 
   [[nodiscard]] std::unique_ptr<Source> open_source(const DatabaseUrl& url,
                                                     const SourceContext& context,

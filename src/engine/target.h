@@ -14,6 +14,7 @@
 #include "model/position.h"
 #include "model/table_definition.h"
 #include "model/value.h"
+#include "engine/sql_session.h"
 
 namespace strait {
 
@@ -114,10 +115,8 @@ struct TargetTraits {
 
 /// One connection to a database that receives changes. Methods throw Error, or Stopped when the
 /// stop token it was opened with fires. After a transient Error, open a new one. Not thread-safe.
-class Target {
+class Target : public SqlSession {
  public:
-  virtual ~Target() = default;
-
   // Catalog. Nothing here changes or creates the database.
 
   [[nodiscard]] virtual TargetTraits traits() = 0;
@@ -127,6 +126,9 @@ class Target {
 
   /// Equal for two names that the engine takes for the same table.
   [[nodiscard]] virtual std::string name_key(const TableName& name) = 0;
+
+  /// Those in the default schema, and in others where it can list them.
+  [[nodiscard]] virtual std::vector<TableName> list_tables() = 0;
 
   /// Reads the catalog afresh, also inside a transaction. Nullopt when the table is missing.
   [[nodiscard]] virtual std::optional<TargetTable> describe(const TableName& name) = 0;

@@ -45,6 +45,11 @@ struct TargetTable {
 
   /// Triggers or rules run when we write, and may read any table.
   bool fires_triggers = false;
+
+  /// A check, a domain, a generated column or a partition bound may refuse a row.
+  bool checks_rows = false;
+
+  bool loosely_typed = false;  ///< A column's type is only a hint, and each value has its own.
 };
 
 /// How a target column takes the values of a source column.
@@ -79,7 +84,7 @@ struct TableBinding {
 
 /// `why` describes the value without quoting it.
 [[nodiscard]] Error value_does_not_fit(const TableBinding& binding, size_t source_index,
-                                       std::string_view why);
+                                       std::string_view why, const char* sqlstate = sqlstate::kBadValue);
 
 /// The lease or the checkpoint is no longer the one that this process knows.
 [[nodiscard]] Error lease_lost();

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "apply/arena.h"
+#include "base/arena.h"
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "base/wait.h"

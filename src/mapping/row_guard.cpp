@@ -90,7 +90,8 @@ void RowGuard::admit_match(Value* row) {
 Error RowGuard::refusal(const GuardedColumn& column, Misfit misfit, const Value* row) const {
   const Error error = value_does_not_fit(
       binding_, column.index,
-      fmt::format("in {}, {}", name_row(*binding_.source, row), terms_of(misfit).one_value));
+      fmt::format("in {}, {}", name_row(*binding_.source, row), terms_of(misfit).one_value),
+ misfit == Misfit::too_long ? sqlstate::kTooLong : misfit == Misfit::out_of_range ? sqlstate::kOutOfRange : sqlstate::kBadValue);
   std::string remedy = error.remedy();
   const std::string choices = unfit_choices(misfit, column.takes_null);
   if (column.why_exact != nullptr) {
@@ -102,7 +103,7 @@ Error RowGuard::refusal(const GuardedColumn& column, Misfit misfit, const Value*
                             to_string(misfit, UnfitAction::null));
     }
   }
-  return {error.failure(), error.cause(), remedy};
+  return {error.failure(), error.cause(), remedy, error.error_code()};
 }
 
 }  // namespace strait

@@ -54,11 +54,11 @@ void append_token(std::string& tokens, std::string_view name, std::string_view v
   append_sized(tokens, value);
 }
 
-bool has_token(std::string_view tokens, std::string_view name) {
+std::optional<std::string_view> find_token(std::string_view tokens, std::string_view name) {
   for (ByteReader bytes(tokens); !bytes.empty(); std::ignore = bytes.sized()) {
-    if (bytes.sized() == name) return true;
+    if (bytes.sized() == name) return bytes.sized();
   }
-  return false;
+  return std::nullopt;
 }
 
 void ChunkBuilder::begin(const TransactionHeader& header) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+#include <optional>
 
 #include "base/bytes.h"
 #include "base/clock.h"
@@ -84,7 +85,7 @@ inline constexpr std::string_view kNoCascadeToken = "no-cascade";
 void append_token(std::string& tokens, std::string_view name, std::string_view value = {});
 
 /// Throws MalformedBytes.
-[[nodiscard]] bool has_token(std::string_view tokens, std::string_view name);
+[[nodiscard]] std::optional<std::string_view> find_token(std::string_view tokens, std::string_view name);
 
 /// Appends records to a chunk. Setting `schemas` is the caller's job.
 class ChunkBuilder {
@@ -122,12 +123,16 @@ class RecordReader {
  public:
   explicit RecordReader(const Chunk& chunk)
       : bytes_(chunk.records), schemas_(chunk.schemas.get()) {}
+  RecordReader(std::string_view records, const SchemaSet* schemas) : bytes_(records), schemas_(schemas) {}
 
   /// The next record, valid until the next call, or null at the end. Throws MalformedBytes for an
   /// unknown kind, a cut record or a slot without a schema.
   [[nodiscard]] const Record* next();
 
   [[nodiscard]] bool at_end() const { return bytes_.empty(); }
+
+  /// The records that next() has yet to give.
+  [[nodiscard]] std::string_view rest() const { return bytes_.rest(); }
 
  private:
   SchemaSlot read_slot();

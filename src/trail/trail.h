@@ -35,6 +35,9 @@ class TrailWriter {
   /// Adds the chunk, and the schemas that its file lacks. Readers see none of it yet.
   virtual void append(const Chunk& chunk) = 0;
 
+  /// Puts the next chunk in a new file, however small this one is.
+  virtual void start_new_file() = 0;
+
   /// Makes every transaction whose commit was appended durable, then visible to readers.
   virtual void sync() = 0;
 };

@@ -52,6 +52,8 @@ class Writer final : public TrailWriter {
     interrupted_ = false;
   }
 
+  void start_new_file() override { wants_new_file_ = true; }
+
   void sync() override {
     start_operation();
     if (appended_.end != durable_.end) {
@@ -92,7 +94,8 @@ class Writer final : public TrailWriter {
 
   void add_records(std::string_view records, const std::shared_ptr<const SchemaSet>& schemas,
                    const BlockHeader& header) {
-    if (file_has_records_ && position().offset >= options_.file_size) roll_over();
+    const bool is_due = std::exchange(wants_new_file_, false) || position().offset >= options_.file_size;
+    if (file_has_records_ && is_due) roll_over();
     if (schemas && schemas != described_set_) describe(schemas);
     add_block(header, records);
     file_has_records_ = true;
@@ -192,6 +195,7 @@ class Writer final : public TrailWriter {
   uint64_t writeback_started_ = 0;
   uint64_t synced_ = 0;
   bool file_has_records_ = false;
+  bool wants_new_file_ = false;
   std::shared_ptr<const SchemaSet> described_set_;
   SchemaSet described_;
 

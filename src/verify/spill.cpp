@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "apply/arena.h"
+#include "base/arena.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "verify/read_plan.h"

@@ -44,6 +44,9 @@ struct DeclaredIndex {
 [[nodiscard]] bool computes_values(std::span<const DeclaredColumn> columns,
                                    std::span<const DeclaredIndex> indexes);
 
+/// Whether a CHECK or the bounds of its partitions may refuse a row.
+[[nodiscard]] bool has_checks(Connection& connection, const TableName& table);
+
 struct DeclaredForeignKey {
   std::string name;
   std::vector<std::string> columns;

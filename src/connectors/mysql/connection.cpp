@@ -271,6 +271,35 @@ std::vector<ResultRow> Connection::query(std::string_view action, std::string_vi
   return rows;
 }
 
+std::vector<SqlField> Connection::first_row(std::string_view action, std::string_view sql) {
+  constexpr unsigned kBinaryCharset = 63;
+  const auto type_of = [](const MYSQL_FIELD& field) {
+    if (field.type == MYSQL_TYPE_DATE) return LogicalType::date;
+    if (field.type == MYSQL_TYPE_DATETIME || field.type == MYSQL_TYPE_TIMESTAMP) return LogicalType::timestamp;
+    if (IS_NUM(field.type)) return LogicalType::decimal;
+    const bool is_string = field.type >= MYSQL_TYPE_TINY_BLOB;
+    return is_string && field.charsetnr == kBinaryCharset ? LogicalType::binary : LogicalType::text;
+  };
+  MYSQL* mysql = state_->handle.get();
+  std::vector<SqlField> fields;
+  int status = mysql_real_query(mysql, sql.data(), sql.size()) != 0 ? 1 : 0;
+  for (; status == 0; status = mysql_next_result(mysql)) {
+    if (mysql_field_count(mysql) == 0) continue;
+    const Result result(mysql_use_result(mysql), mysql_free_result);
+    char* const* row = result ? mysql_fetch_row(result.get()) : nullptr;
+    if (mysql_errno(mysql) != 0) state_->fail(action);
+    if (row == nullptr || !fields.empty()) continue;
+    fields.resize(mysql_num_fields(result.get()));
+    for (unsigned i = 0; i < fields.size(); ++i) {
+      const MYSQL_FIELD& field = *mysql_fetch_field_direct(result.get(), i);
+      fields[i] = {field.name, type_of(field)};
+      if (row[i] != nullptr) fields[i].bytes.emplace(row[i], mysql_fetch_lengths(result.get())[i]);
+    }
+  }
+  if (status > 0) state_->fail(action);
+  return fields;
+}
+
 void Connection::send_command(std::string_view action, uint8_t command, std::string_view payload) {
   MYSQL* mysql = state_->handle.get();
   if (mysql->methods->db_command(mysql, static_cast<enum_server_command>(command), payload.data(),

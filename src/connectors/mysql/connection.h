@@ -14,6 +14,7 @@
 #include "connectors/mysql/server_error.h"
 #include "engine/database_url.h"
 #include "model/value.h"
+#include "engine/sql_session.h"
 
 namespace strait::mysql {
 
@@ -65,6 +66,9 @@ class Connection {
   /// One statement, whose rows go to `sink` as they arrive. If the sink throws, the connection
   /// ends.
   void stream(std::string_view action, std::string_view sql, const RowSink& sink);
+
+  /// One statement of a user's: the first row of its first result, or no fields.
+  std::vector<SqlField> first_row(std::string_view action, std::string_view sql);
 
   /// Sends and collects.
   Outcome execute(std::string_view action, std::string_view sql);

@@ -4,8 +4,28 @@
 #include "connectors/mysql/inspect/inspector.h"
 #include "connectors/mysql/source/source.h"
 #include "connectors/mysql/target/target.h"
+#include <cstdlib>
+#include <fmt/core.h>
 
 namespace strait::mysql {
+
+namespace {
+
+/// GoldenGate names a MySQL database as `name@host:port`, or gives the host in DBOPTIONS.
+std::optional<std::string> url_of_login(const NamedLogin& login) {
+  const size_t at = login.database.find('@');
+  const char* const socket = std::getenv("MYSQL_UNIX_PORT");
+  std::string server = at == std::string::npos ? login.host : login.database.substr(at + 1);
+  if (server.empty() && login.port.empty() && socket == nullptr) return std::nullopt;
+  if (server.empty()) server = "localhost";
+  const bool is_local = socket != nullptr && server.starts_with("localhost");
+  if (!login.port.empty() && server.find(':') == server.npos) server += ':' + login.port;
+  return fmt::format("mysql://{}@{}/{}{}", percent_encode(login.user), server,
+                     percent_encode(login.database.substr(0, at)),
+                     is_local ? "?socket=" + percent_encode(socket) : "");
+}
+
+}  // namespace
 
 Connector connector() {
   return {
@@ -19,6 +39,7 @@ Connector connector() {
       .open_source = open_source,
       .open_target = open_target,
       .open_inspector = open_inspector,
+.url_of_login = url_of_login,
   };
 }
 

@@ -86,12 +86,50 @@ std::string cause_of(unsigned code, const std::string& message) {
                      code);
 }
 
+/// The servers' own SQLSTATEs give one class to all broken constraints.
+const char* sqlstate_of(unsigned code) {
+  switch (code) {
+    case 1062:
+    case 1586: return sqlstate::kDuplicate;
+    case 1048:
+    case 1364: return sqlstate::kNotNull;
+    case 1451:
+    case 1452: return sqlstate::kForeignKey;
+    case 1526:
+    case 3819:
+    case 4025: return sqlstate::kCheck;
+    case 1406: return sqlstate::kTooLong;
+    case 1264:
+    case 1690: return sqlstate::kOutOfRange;
+    case 1265:
+    case 1292:
+    case 1300:
+    case 1365:
+    case 1366:
+    case 1367:
+    case 1411:
+    case 1416:
+    case 3140:
+    case 3854:
+    case 3988: return sqlstate::kBadValue;
+    case 1644: return sqlstate::kRaised;
+    case 1021:
+    case 1037:
+    case 1041:
+    case 1114:
+    case 1197:
+    case 1290:
+    case 1836: return "";  // The server's state, whatever the statement.
+    default: return sqlstate::kOther;
+  }
+}
+
 }  // namespace
 
 ServerError::ServerError(std::string failure, unsigned code, const std::string& message)
     : Error(std::move(failure), cause_of(code, message),
-            std::string(advice_for(code, message).remedy), advice_for(code, message).retry),
-      code_(code) {}
+            std::string(advice_for(code, message).remedy), advice_for(code, message).retry,
+{sqlstate_of(code), static_cast<int>(code)}) {}
 
 bool ServerError::lacks_privilege() const { return remedy() == kGrant; }
 

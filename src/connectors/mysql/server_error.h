@@ -13,12 +13,9 @@ class ServerError : public Error {
   ServerError(std::string failure, unsigned code, const std::string& message);
 
   /// The server's or the client library's error number.
-  [[nodiscard]] unsigned code() const { return code_; }
+  [[nodiscard]] unsigned code() const { return static_cast<unsigned>(error_code().native); }
 
   [[nodiscard]] bool lacks_privilege() const;
-
- private:
-  unsigned code_;
 };
 
 }  // namespace strait::mysql

@@ -6,6 +6,7 @@
 #include "connectors/postgresql/inspect/inspector.h"
 #include "connectors/postgresql/source/source.h"
 #include "connectors/postgresql/target/target.h"
+#include "connectors/postgresql/data_source.h"
 
 namespace strait::postgresql {
 namespace {
@@ -32,7 +33,7 @@ std::string normalize(const DatabaseUrl& url) {
 
 Connector connector() {
   return {
-      {"postgresql", "postgres"}, kExample, normalize, open_source, open_target, open_inspector};
+      {"postgresql", "postgres"}, kExample, normalize, open_source, open_target, open_inspector, url_of_data_source};
 }
 
 }  // namespace strait::postgresql

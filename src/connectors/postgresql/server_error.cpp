@@ -79,10 +79,9 @@ std::string one_line(const char* message) {
 
 }  // namespace
 
-ServerError::ServerError(std::string failure, std::string cause, std::string sqlstate)
+ServerError::ServerError(std::string failure, std::string cause, const std::string& sqlstate)
     : Error(std::move(failure), std::move(cause), std::string(advice_for(sqlstate).remedy),
-            advice_for(sqlstate).retry),
-      sqlstate_(std::move(sqlstate)) {}
+            advice_for(sqlstate).retry, {sqlstate}) {}
 
 ServerError statement_error(std::string failure, const PGresult* result) {
   std::string sqlstate = field(result, PG_DIAG_SQLSTATE);
@@ -99,7 +98,7 @@ ServerError statement_error(std::string failure, const PGresult* result) {
   } else if (!detail.empty() && (sqlstate.starts_with("55") || sqlstate.starts_with("0A"))) {
     cause += fmt::format(" ({})", one_line(detail.c_str()));
   }
-  return {std::move(failure), std::move(cause), std::move(sqlstate)};
+  return {std::move(failure), std::move(cause), sqlstate};
 }
 
 ServerError connection_error(std::string failure, const PGconn* connection) {
@@ -113,7 +112,7 @@ ServerError connection_error(std::string failure, const PGconn* connection) {
     sqlstate = cause.substr(code, kCodeSize);
     cause.erase(code - 1, kCodeSize + 2);
   }
-  return {std::move(failure), std::move(cause), std::move(sqlstate)};
+  return {std::move(failure), std::move(cause), sqlstate};
 }
 
 }  // namespace strait::postgresql

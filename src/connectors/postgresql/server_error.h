@@ -11,13 +11,10 @@ namespace strait::postgresql {
 /// An error that the server or libpq reported.
 class ServerError : public Error {
  public:
-  ServerError(std::string failure, std::string cause, std::string sqlstate);
+  ServerError(std::string failure, std::string cause, const std::string& sqlstate);
 
   /// Five characters; 08006 when the connection failed without one.
-  [[nodiscard]] const std::string& sqlstate() const { return sqlstate_; }
-
- private:
-  std::string sqlstate_;
+  [[nodiscard]] const std::string& sqlstate() const { return error_code().sqlstate; }
 };
 
 /// The error in a failed result, without the row values that the server may have quoted.

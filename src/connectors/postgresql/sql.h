@@ -9,6 +9,8 @@
 
 namespace strait::postgresql {
 
+inline constexpr const char* kDialect = "postgresql";
+
 [[nodiscard]] std::string quote(std::string_view identifier);
 [[nodiscard]] std::string quote(const TableName& table);
 

@@ -51,6 +51,22 @@ std::string remedy_for(int primary_code) {
   }
 }
 
+/// Empty for what is not about the statement.
+const char* sqlstate_of(int extended_code) {
+  switch (extended_code) {
+    case SQLITE_CONSTRAINT_PRIMARYKEY:
+    case SQLITE_CONSTRAINT_ROWID:
+    case SQLITE_CONSTRAINT_UNIQUE: return sqlstate::kDuplicate;
+    case SQLITE_CONSTRAINT_NOTNULL: return sqlstate::kNotNull;
+    case SQLITE_CONSTRAINT_CHECK: return sqlstate::kCheck;
+    case SQLITE_CONSTRAINT_DATATYPE:
+    case SQLITE_MISMATCH: return sqlstate::kBadValue;
+    case SQLITE_TOOBIG: return sqlstate::kTooLong;
+    case SQLITE_ERROR: return sqlstate::kOther;
+    default: return (extended_code & 0xff) == SQLITE_CONSTRAINT ? sqlstate::kBrokenConstraint : "";
+  }
+}
+
 /// SQLite takes a null pointer for NULL, whatever the length.
 const char* never_null(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
 
@@ -195,9 +211,12 @@ void Database::fail(int code, std::string_view action) const {
   const bool is_passing = primary == SQLITE_BUSY || primary == SQLITE_PROTOCOL;
   if (is_passing || primary == SQLITE_INTERRUPT) throw_if_stopped(stop_);
   const bool has_message = sqlite3_errcode(handle()) == primary;
+  const int extended = has_message ? sqlite3_extended_errcode(handle()) : code;
   throw Error(fmt::format("cannot {} in {}", action, path_),
               has_message ? sqlite3_errmsg(handle()) : sqlite3_errstr(code), remedy_for(primary),
-              is_passing ? Retry::automatic : Retry::after_operator_action);
+              is_passing ? Retry::automatic : Retry::after_operator_action,
+ // SQLITE_ERROR is 1, which parameter files use for a duplicate.
+ {sqlstate_of(extended), extended == SQLITE_ERROR ? 0 : extended});
 }
 
 Transaction::~Transaction() {

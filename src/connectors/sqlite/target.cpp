@@ -1,6 +1,8 @@
 #include "connectors/sqlite/target.h"
 
 #include <filesystem>
+#include <fmt/core.h>
+#include <sqlite3.h>
 
 #include "connectors/sqlite/catalog.h"
 #include "connectors/sqlite/check.h"
@@ -8,6 +10,7 @@
 #include "connectors/sqlite/state.h"
 #include "connectors/sqlite/writer.h"
 #include "engine/portable_indexes.h"
+#include "connectors/sqlite/user_sql.h"
 
 namespace strait::sqlite {
 namespace {
@@ -60,6 +63,14 @@ class SqliteTarget final : public Target {
   }
 
   std::string name_key(const TableName& name) override { return fold_case(name.name); }
+
+  std::vector<TableName> list_tables() override {
+    std::vector<TableName> names;
+    if (existing() == nullptr) return names;
+    Statement table(*database_, "SELECT name FROM sqlite_schema WHERE type = 'table'");
+    while (table.next()) names.push_back({"", table.text(0)});
+    return names;
+  }
 
   std::optional<TargetTable> describe(const TableName& name) override {
     if (existing() == nullptr) return std::nullopt;
@@ -165,6 +176,25 @@ class SqliteTarget final : public Target {
 
   void rollback() override {
     if (database_) database_->rollback();
+  }
+
+  std::vector<SqlField> run(const UserSql& sql, std::span<const SqlArgument> arguments) override {
+    if (!database_) database_.emplace(path_, Database::IfMissing::fail, stop_);
+    return run_user_sql(*database_, sql, arguments);
+  }
+
+  SessionFacts facts() override { return {.database = path_, .version = sqlite3_libversion()}; }
+
+  void savepoint(const std::string& name) override {
+    joined().require_transaction();
+    database_->execute("SAVEPOINT " + name);
+  }
+
+  void release_savepoint(const std::string& name) override { joined().execute("RELEASE " + name); }
+
+  void roll_back_to(const std::string& name) override {
+    joined().require_transaction();
+    database_->execute(fmt::format("ROLLBACK TO {0}; RELEASE {0}", name));
   }
 
  private:

@@ -59,12 +59,12 @@ void Session::collect() {
       if (outcomes[i].warnings == 0 || sent[i].may_warn) continue;
       throw Error(
           "cannot " + sent[i].action, "the server warned, so it may have altered a value",
-          "give the table's columns the types of the source's, or drop it and use --reload");
+          "give the table's columns the types of the source's, or drop it and use --reload", ErrorCode{sqlstate::kBadValue});
     }
   }
   if (failure) {
     throw Error("cannot " + sent.at(outcomes.size()).action, failure->cause(), failure->remedy(),
-                failure->is_transient() ? Retry::automatic : Retry::after_operator_action);
+                failure->is_transient() ? Retry::automatic : Retry::after_operator_action, failure->error_code());
   }
 }
 
@@ -74,7 +74,7 @@ Connection& Session::settle() {
   return connection_;
 }
 
-void Session::roll_back() {
+void Session::roll_back(const std::string& savepoint) {
   sql_.clear();
   queued_.clear();
   try {
@@ -82,7 +82,7 @@ void Session::roll_back() {
   } catch (const Error& error) {
     if (error.is_transient()) throw;
   }
-  connection_.execute("roll back", "ROLLBACK");
+  connection_.execute("roll back", savepoint.empty() ? "ROLLBACK" : "ROLLBACK TO " + savepoint);
 }
 
 }  // namespace strait::mysql

@@ -26,8 +26,8 @@ class Session {
   /// Waits for all that was queued.
   Connection& settle();
 
-  /// Drops all that was queued, and ends the transaction.
-  void roll_back();
+  /// Drops all that was queued, and ends the transaction or goes back to a savepoint.
+  void roll_back(const std::string& savepoint = {});
 
   /// For what does not reach the server.
   [[nodiscard]] const Connection& connection() const { return connection_; }

@@ -12,6 +12,8 @@
 #include "connectors/mysql/target/fit.h"
 #include "connectors/mysql/target/layout.h"
 #include "connectors/mysql/target/writer.h"
+#include "connectors/mysql/target/user_sql.h"
+#include "connectors/mysql/address.h"
 
 namespace strait::mysql {
 namespace {
@@ -34,7 +36,13 @@ class MysqlTarget final : public Target {
   }
 
   std::string name_key(const TableName& name) override {
-    return session_.connection().folds_names() ? absl::AsciiStrToLower(name.name) : name.name;
+    return session_.connection().folds_names() ? absl::AsciiStrToLower(name.display()) : name.display();
+  }
+
+  std::vector<TableName> list_tables() override {
+    std::vector<TableName> names;
+    for (const DeclaredTable& table : read_tables(session_.settle())) names.push_back(table.name);
+    return names;
   }
 
   std::optional<TargetTable> describe(const TableName& name) override {
@@ -44,7 +52,7 @@ class MysqlTarget final : public Target {
     std::vector<DeclaredIndex> indexes = read_indexes(connection, name);
     std::erase_if(indexes, [](const DeclaredIndex& index) { return !index.unique; });
     TargetTable table{
-        .name = name, .case_blind_names = true, .fires_triggers = has_triggers(connection, name)};
+        .name = name, .case_blind_names = true, .fires_triggers = has_triggers(connection, name), .checks_rows = computes_values(columns, indexes) || has_checks(connection, name)};
     for (const DeclaredColumn& column : columns) {
       // An expression or a generated column may depend on any other.
       const auto constrains = [&](const std::string& indexed) {
@@ -129,6 +137,25 @@ class MysqlTarget final : public Target {
   void commit(const Checkpoint& next, Durability /*durability*/) override { state().commit(next); }
 
   void rollback() override { session_.roll_back(); }
+
+  std::vector<SqlField> run(const UserSql& sql, std::span<const SqlArgument> arguments) override {
+    return run_user_sql(session_.settle(), sql, arguments);
+  }
+
+  SessionFacts facts() override {
+    const ResultRow row = session_.settle().query("describe the session", "SELECT @@version").at(0);
+    const Address address = parse_address(session_.connection().url());
+    return {address.database, address.user, address.host, row.text(0)};
+  }
+
+  void savepoint(const std::string& name) override {
+    session_.settle().execute("set a savepoint", "SAVEPOINT " + name);
+  }
+
+  // The next savepoint of that name replaces it.
+  void release_savepoint(const std::string& /*name*/) override { session_.settle(); }
+
+  void roll_back_to(const std::string& name) override { session_.roll_back(name); }
 
  private:
   PipelineState& state() {

@@ -109,7 +109,7 @@ uint64_t estimate_rows(Connection& connection, const SourceTable& table) {
 
 TableDefinition describe_table(Connection& connection, TableId table) {
   const SourceTable source = read_source_table(connection, table);
-  TableDefinition definition{.schema = source.schema, .dialect = "postgresql"};
+  TableDefinition definition{.schema = source.schema, .dialect = kDialect};
   const std::string action = "read the definition of " + source.schema.name.display();
   const auto read = [&](const char* sql) {
     return connection.query(action, sql, {std::to_string(table)});

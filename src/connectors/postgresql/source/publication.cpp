@@ -102,6 +102,15 @@ void Publication::publish(const SourceTable& table) {
   }
 }
 
+void Publication::log_whole_rows(const SourceTable& table) {
+  for (const Leaf& leaf : table.leaves) {
+    if (leaf.identity == 'f') continue;
+    run_briefly_locked(connection_, leaf.oid, [&] { give_full_identity(leaf); });
+    log::info(fmt::format("{} now has REPLICA IDENTITY FULL, as its parameters need old rows",
+                          leaf.name.display()));
+  }
+}
+
 void Publication::give_full_identity(const Leaf& leaf) {
   std::string original = leaf.identity == 'n' ? "NOTHING" : "DEFAULT";
   for (const auto& index : connection_.query("read a replica identity", R"(

@@ -18,6 +18,8 @@ class Publication {
   /// Publishes exactly `tables`, and takes a new baseline of those in `to_load`.
   void prepare(std::span<const TableId> tables, std::span<const TableId> to_load);
 
+  void log_whole_rows(const SourceTable& table);
+
   void drop();
 
   /// Gives tables back their own replica identity, except those still published.

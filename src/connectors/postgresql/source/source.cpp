@@ -31,6 +31,10 @@ class PostgresSource final : public Source, Catalog {
     return findings;
   }
 
+  void log_whole_rows(TableId table) override {
+    Publication(connection_, context_).log_whole_rows(read_source_table(connection_, table));
+  }
+
   void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) override {
     const bool afresh = to_load.size() == tables.size();
     if (afresh) {

@@ -50,10 +50,11 @@ GROUP BY indexrelid ORDER BY indexrelid)";
 
 /// The triggers behind keys name an index, and users' triggers do not. tgisinternal cannot tell
 /// them apart: version 14 sets it on a partition's copy of a user's trigger.
-constexpr const char* kFiresTriggers = R"(
+constexpr const char* kTriggersAndChecks = R"(
 SELECT EXISTS (SELECT FROM pg_trigger
                WHERE tgrelid = ANY {0} AND tgconstrindid = 0 AND tgenabled = ANY ($2::"char"[]))
-    OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = $1 AND ev_enabled = ANY ($2::"char"[])))";
+    OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = $1 AND ev_enabled = ANY ($2::"char"[])),
+  EXISTS (SELECT FROM pg_class WHERE oid = $1 AND (relchecks > 0 OR relkind = 'p' OR relispartition)))";
 
 /// Triggers enforce a foreign key. Those of a deferrable key wait for the commit, unless they carry
 /// out an action such as RESTRICT.
@@ -174,6 +175,7 @@ TargetTable describe_table(Connection& connection, const Relation& table,
   TargetTable described{.name = table.name};
   for (const StoredColumn& column : columns) {
     const Attribute& attribute = column.attribute;
+    described.checks_rows |= attribute.generated || attribute.type.oid != attribute.type.base_oid;
     described.columns.push_back({.name = attribute.name,
                                  .type = attribute.type.described,
                                  .nullable = !attribute.not_null,
@@ -187,8 +189,9 @@ TargetTable describe_table(Connection& connection, const Relation& table,
     described.unique_keys.push_back(row.strings(0));
   }
   const Connection::Parameters firing{oid, firing_modes(replica_role)};
-  described.fires_triggers =
-      connection.query(kDescribe, fmt::format(kFiresTriggers, kTableTree), firing).front().flag(0);
+  const Result reactions = connection.query(kDescribe, fmt::format(kTriggersAndChecks, kTableTree), firing);
+  described.fires_triggers = reactions.front().flag(0);
+  described.checks_rows |= reactions.front().flag(1);
   for (const auto& row :
        connection.query(kDescribe, fmt::format(kCheckedKeys, kTableTree), firing)) {
     const TableName parent{row.text(0), row.text(1)};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/wait.h"
+#include <utility>
 
 namespace strait::postgresql {
 namespace {
@@ -74,7 +75,8 @@ void Session::prepare(const StatementRef& statement) {
   connection_.require_sent(action,
                            PQsendPrepare(raw, statement->name.c_str(), statement->sql.c_str(),
                                          static_cast<int>(types.size()), types.data()));
-  outstanding_.push_back({statement});
+  outstanding_.push_back({statement, {}, true});
+  ++unconfirmed_prepares_;
 }
 
 void Session::forget_prepared() {
@@ -92,6 +94,7 @@ void Session::check_oldest() {
   if (result.status() == PGRES_FATAL_ERROR) throw connection_.error_in(action, result);
   ensure(result.status() == PGRES_COMMAND_OK || result.status() == PGRES_TUPLES_OK,
          "a failed transaction is rolled back before it is used again");
+  if (oldest.prepares) --unconfirmed_prepares_;
   if (oldest.expected_rows && result.affected() != *oldest.expected_rows) {
     throw oldest.statement->miscounted(*oldest.expected_rows, result.affected());
   }
@@ -146,7 +149,16 @@ void Session::rollback() {
   discard_results();
   // A failure skips the statements behind it, so some that we count as prepared may not be.
   forget_prepared();
+  unconfirmed_prepares_ = 0;
   direct().query(kRollBack, "ROLLBACK; DEALLOCATE ALL");
+}
+
+void Session::roll_back_to(const std::string& savepoint) {
+  discard_results();
+  const bool in_doubt = std::exchange(unconfirmed_prepares_, 0) > 0;
+  if (in_doubt) forget_prepared();
+  direct().query(kRollBack, fmt::format("ROLLBACK TO {0}; RELEASE {0}{1}", savepoint,
+                                        in_doubt ? "; DEALLOCATE ALL" : ""));
 }
 
 }  // namespace strait::postgresql

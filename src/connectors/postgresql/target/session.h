@@ -50,10 +50,14 @@ class Session {
   /// Drops outstanding results, and ends any COPY and any transaction.
   void rollback();
 
+  /// Likewise, but only back to a savepoint, which it ends.
+  void roll_back_to(const std::string& savepoint);
+
  private:
   struct Outstanding {
     StatementRef statement;
     std::optional<uint64_t> expected_rows;
+    bool prepares = false;
   };
 
   void prepare(const StatementRef& statement);
@@ -68,6 +72,7 @@ class Session {
   size_t unflushed_bytes_ = 0;
   int unanswered_syncs_ = 0;
 
+  size_t unconfirmed_prepares_ = 0;
   uint64_t era_ = 1;  ///< Ends when the server's prepared statements are dropped.
   size_t prepared_count_ = 0;
   size_t prepared_bytes_ = 0;

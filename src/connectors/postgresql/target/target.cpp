@@ -12,6 +12,7 @@
 #include "connectors/postgresql/target/translation.h"
 #include "connectors/postgresql/target/truncate.h"
 #include "connectors/postgresql/target/writer.h"
+#include "connectors/postgresql/target/user_sql.h"
 
 namespace strait::postgresql {
 namespace {
@@ -31,6 +32,10 @@ constexpr const char* kTakeReplicaRole = R"(
 SELECT set_config('session_replication_role', 'replica', false)
 WHERE current_setting('session_replication_role') <> 'replica')";
 
+constexpr const char* kTables = R"(
+SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+WHERE relkind IN ('r', 'p') AND nspname !~ '^pg_')";
+
 class PostgresqlTarget final : public Target {
  public:
   PostgresqlTarget(const DatabaseUrl& url, std::stop_token stop)
@@ -41,7 +46,7 @@ class PostgresqlTarget final : public Target {
     return {.default_schema = connection.default_schema(),
             .parallel_writers = true,
             .database_identity = connection.database_identity(),
-            .dialect = "postgresql"};
+            .dialect = kDialect};
   }
 
   std::vector<Finding> check(std::span<const TablePlan> plans) override {
@@ -49,6 +54,14 @@ class PostgresqlTarget final : public Target {
   }
 
   std::string name_key(const TableName& name) override { return quote(name); }
+
+  std::vector<TableName> list_tables() override {
+    std::vector<TableName> names;
+    for (const auto& row : session_.direct().query("list the tables", kTables)) {
+      names.push_back({row.text(0), row.text(1)});
+    }
+    return names;
+  }
 
   std::optional<TargetTable> describe(const TableName& name) override {
     Connection& connection = session_.direct();
@@ -149,6 +162,25 @@ class PostgresqlTarget final : public Target {
   }
 
   void rollback() override { session_.rollback(); }
+
+  std::vector<SqlField> run(const UserSql& sql, std::span<const SqlArgument> arguments) override {
+    return run_user_sql(session_.direct(), sql, arguments);
+  }
+
+  SessionFacts facts() override {
+    PGconn* const raw = session_.direct().raw();
+    return {PQdb(raw), PQuser(raw), PQhost(raw), PQparameterStatus(raw, "server_version")};
+  }
+
+  void savepoint(const std::string& name) override {
+    session_.direct().query("set a savepoint", "SAVEPOINT " + name);
+  }
+
+  void release_savepoint(const std::string& name) override {
+    session_.direct().query("release a savepoint", "RELEASE " + name);
+  }
+
+  void roll_back_to(const std::string& name) override { session_.roll_back_to(name); }
 
  private:
   PipelineState& joined() {

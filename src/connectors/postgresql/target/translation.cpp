@@ -13,7 +13,6 @@ namespace {
 
 using Severity = Finding::Severity;
 
-constexpr const char* kDialect = "postgresql";
 constexpr size_t kLongestName = 63;
 constexpr std::array kSystemColumns{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
 constexpr int kLongestVarchar = 10 << 20;

@@ -1,0 +1,182 @@
+#include "mapping/chunk_mapper.h"
+
+#include <algorithm>
+
+namespace strait {
+namespace {
+
+bool drops_old_values(const Toggles& toggles) {
+  return toggles[Toggle::compress_deletes] || toggles.is_turned_off(Toggle::update_befores);
+}
+
+void keep_only_key(std::span<Value> row, const TableSchema& table) {
+  for (size_t i = 0; i < row.size(); ++i) {
+    if (std::ranges::count(table.key, i) == 0) row[i] = Value::absent();
+  }
+}
+
+/// A table without a key keeps all its values.
+void compress(const Toggles& toggles, const TableSchema& table, std::span<Value> before, std::span<Value> after) {
+  if (table.key.empty() || before.empty()) return;
+  for (size_t i = 0; i < after.size() && toggles[Toggle::compress_updates]; ++i) {
+    if (after[i] == before[i] && std::ranges::count(table.key, i) == 0) after[i] = Value::absent();
+  }
+  if (after.empty() ? toggles[Toggle::compress_deletes] : toggles.is_turned_off(Toggle::update_befores)) keep_only_key(before, table);
+}
+
+}  // namespace
+
+SchemaRef captured_schema(const RowMapper& mapper, const TableName& name) {
+  const SchemaRef& columns = mapper.columns().schema();
+  TableSchema schema = *columns;
+  if (mapper.rule().target) schema.name = name;
+  schema.whole_old_rows &= !drops_old_values(mapper.rule().toggles);
+  return schema == *columns ? columns : std::make_shared<TableSchema>(std::move(schema));
+}
+
+ChunkMapper::ChunkMapper(const RuleSet& rules, size_t trail, const std::map<TableId, TableName>& tables, Environment& environment, DiscardFile& discards)
+    : rules_(rules), trail_(trail), tables_(tables), environment_(environment), discards_(discards) {
+  names_.reserve(tables.size());
+  for (const auto& [id, name] : tables) names_.push_back(name);
+}
+
+bool ChunkMapper::changes_nothing() const {
+  const auto is_plain = [](const TableRule& rule) {
+    const Toggles& on = rule.toggles;
+    return rule.trail == 0 && !rule.target && !rule.has_column_map && rule.key_columns.empty() && rule.listed_columns.empty() &&
+           rule.filters.empty() && rule.tokens.empty() && rule.lookups.empty() && rule.events.empty() && rule.keeps_operations() &&
+           on[Toggle::truncates] && !on[Toggle::trim_var_spaces] && !on[Toggle::compress_updates] && !drops_old_values(on);
+  };
+  return std::ranges::all_of(rules_.rules, is_plain) && trail_ == 0;
+}
+
+void ChunkMapper::use_schemas(const std::shared_ptr<const SchemaSet>& schemas) {
+  if (!schemas || schemas == input_) return;
+  auto mapped = std::make_shared<SchemaSet>(output_ ? *output_ : SchemaSet());
+  by_slot_.resize(std::max(by_slot_.size(), schemas->size()));
+  for (size_t slot = 0; slot < schemas->size(); ++slot) {
+    const SchemaRef& schema = (*schemas)[slot];
+    if (!schema || (input_ && slot < input_->size() && (*input_)[slot] == schema)) continue;
+    open(schema, by_slot_[slot], *mapped);
+  }
+  input_ = schemas;
+  output_ = std::move(mapped);
+}
+
+void ChunkMapper::open(const SchemaRef& schema, std::deque<Outlet>& outlets, SchemaSet& mapped) {
+  std::vector<SchemaSlot> free_slots;
+  for (; !outlets.empty(); outlets.pop_back()) free_slots.push_back(outlets.back().slot);
+  const auto known = tables_.find(schema->id);
+  for (Route& route : find_captures(rules_, known == tables_.end() ? schema->name : known->second, names_, trail_)) {
+    if (free_slots.empty()) {
+      free_slots.push_back(static_cast<SchemaSlot>(mapped.size()));
+      mapped.emplace_back();
+    }
+    const TableRule& rule = *route.rule;
+    Outlet& outlet = outlets.emplace_back(std::move(route), free_slots.back());
+    free_slots.pop_back();
+    mapped[outlet.slot] = captured_schema(outlet.mapper.emplace(schema, rule, nullptr, rules_), outlet.route.target);
+  }
+}
+
+Chunk ChunkMapper::map(const Chunk& chunk, std::string_view& rest, bool commit_follows) {
+  use_schemas(chunk.schemas);
+  RecordReader records(rest, chunk.schemas.get());
+  while (const Record* record = records.next()) {
+    const std::string_view encoded = rest.substr(0, rest.size() - records.rest().size());
+    rest = records.rest();
+    context.is_last = rest.empty() ? commit_follows : rest.front() == static_cast<char>(RecordKind::commit);
+    pass(*record, encoded);
+    if (record->kind == RecordKind::commit && events.commit_after) break;
+  }
+  arena_.clear();
+  Chunk mapped = builder_.take();
+  mapped.schemas = output_;
+  return mapped;
+}
+
+void ChunkMapper::pass(const Record& record, std::string_view encoded) {
+  if (record.kind == RecordKind::begin) {
+    position_ = record.transaction.position;
+    context.transaction = {position_, record.transaction.csn, record.transaction.transaction_id, record.transaction.commit_time};
+    context.is_first = true;
+    skips_transaction_ = position_ < resume_;
+    if (!skips_transaction_) resume_.clear();
+  } else if (record.kind == RecordKind::progress) {
+    if (record.position > resume_) builder_.progress(record.position);
+    return;
+  }
+  if (skips_transaction_) return;
+  switch (record.kind) {
+    case RecordKind::begin:
+    case RecordKind::heartbeat: return builder_.append_encoded(encoded);
+    case RecordKind::commit: return builder_.commit(record.position);
+    case RecordKind::reshape:
+      for (const Outlet& to : by_slot_[record.slot]) builder_.reshape(to.slot);
+      return;
+    case RecordKind::diverge:
+      for (const Outlet& to : by_slot_[record.slot]) builder_.diverge(to.slot, record.text);
+      return;
+    case RecordKind::truncate: {
+      std::vector<SchemaSlot> slots;
+      for (const SchemaSlot slot : record.slots) {
+        for (const Outlet& to : by_slot_[slot]) {
+          if (to.route.rule->toggles[Toggle::truncates]) slots.push_back(to.slot);
+        }
+      }
+      if (!slots.empty() && !events.ignores(position_)) builder_.truncate(slots);
+      break;
+    }
+    default:
+      ++context.ordinal;
+      for (Outlet& to : by_slot_[record.slot]) {
+        if (to.route.rule->toggles.takes(record.kind) && !events.ignores(position_)) pass_change(to, record);
+      }
+  }
+  context.is_first = false;
+}
+
+void ChunkMapper::pass_change(Outlet& to, const Record& record) {
+  RowMapper& mapper = *to.mapper;
+  const auto discard = [&](Discard::Kind kind, const Error& why) { discards_.add(kind, to.route, mapper.input(), record, context, why); };
+  Frame frame{record, context, environment_, arena_};
+  mapper.decode(frame);
+  notes_.clear();
+  try {
+    const RowMapper::Verdict verdict = mapper.screen(frame, events, notes_);
+    if (verdict == RowMapper::Verdict::lacks_column) {
+      discard(Discard::Kind::change, mapper.lacking_column());
+    } else if (verdict != RowMapper::Verdict::dropped) {
+      write_change(to, frame, verdict);
+    }
+  } catch (const BadExpression& problem) {
+    throw unusable(problem);
+  } catch (const Error& error) {
+    const ErrorResponse::Action action = mapper.rule().errors.respond(error).action;
+    if (action != ErrorResponse::Action::discard && action != ErrorResponse::Action::ignore) throw;
+    if (action == ErrorResponse::Action::discard) discard(Discard::Kind::change, error);
+  }
+  for (const Error& note : notes_) discard(Discard::Kind::note, note);
+}
+
+void ChunkMapper::write_change(Outlet& to, Frame& frame, RowMapper::Verdict verdict) {
+  const RowMapper& mapper = *to.mapper;
+  const ColumnMap& columns = mapper.columns();
+  RecordKind kind = frame.record.kind;
+  if (verdict != RowMapper::Verdict::passes) kind = verdict == RowMapper::Verdict::enters ? RecordKind::insert : RecordKind::remove;
+  // Without an old row, an update would claim that its key did not change.
+  if (kind == RecordKind::update && frame.before == nullptr && !columns.match_follows_from_key()) throw old_row_unknown(*mapper.input(), mapper.rule());
+  const std::string tokens = mapper.tokens(frame);
+  const auto image = [&](Value* row, bool wanted) {
+    if (row == nullptr || !wanted) return std::span<Value>();
+    frame.row = row;
+    return std::span(columns.is_identity() ? row : columns.map(frame), columns.outputs().size());
+  };
+  const std::span<Value> after = image(frame.after, kind != RecordKind::remove);
+  const std::span<Value> before = image(frame.before, kind != RecordKind::insert);
+  compress(mapper.rule().toggles, *columns.schema(), before, after);
+  builder_.change(kind, to.slot, before, after, tokens);
+  if (rules_.keeps_statistics) environment_.memory.count(mapper.input()->name, kind);
+}
+
+}  // namespace strait

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "base/file_system.h"
+#include "mapping/discard.h"
+#include "mapping/expression/frame.h"
+#include "mapping/routes.h"
+
+namespace strait {
+
+struct DiscardOptions {
+  std::string path;  ///< Empty to keep no discards.
+  uint64_t max_size = uint64_t{50} << 20;
+  bool starts_afresh = false;
+};
+
+/// Keeps the changes that a group set aside, in step with its commits. Not thread-safe.
+///
+/// Lines are synced before the commit that skips their changes, and those past the checkpoint are
+/// cut off when it is next opened, so each discard is there exactly once. It also notes when a later
+/// change reaches the row of a discarded one, which a replay must then not undo.
+class DiscardFile {
+ public:
+  /// Keeps nothing.
+  DiscardFile() = default;
+
+  /// The group has come to `resume` in that trail.
+  DiscardFile(FileSystem& files, DiscardOptions options, std::string trail, const Position& resume);
+
+  void add(Discard::Kind kind, const Route& route, const SchemaRef& table, const Record& record, const ChangeContext& context, const Error& error);
+  void add(const Discard& discard);
+
+  /// Call it for each change that is not discarded.
+  void note_passed(const TableName& target, const TableSchema& table, const Record& record, const ChangeContext& context) {
+    if (!watched_.empty()) mark_overtaken(target, table, record, context);
+  }
+
+  /// A point to go back to, since the last commit.
+  struct Mark {
+    uint64_t size = 0;
+    size_t edits = 0;
+    uint64_t count = 0;
+  };
+
+  [[nodiscard]] Mark mark() const { return {size_, edits_.size(), count_}; }
+  void go_back_to(const Mark& mark);
+
+  /// Before a commit.
+  void sync();
+  /// After it. Returns how many changes were discarded since the one before.
+  uint64_t settle();
+
+  [[nodiscard]] const std::string& path() const { return options_.path; }
+
+ private:
+  void mark_overtaken(const TableName& target, const TableSchema& table, const Record& record, const ChangeContext& context);
+  void watch(const Discard& discard);
+
+  FileSystem* files_ = nullptr;
+  DiscardOptions options_;
+  std::string trail_;
+  std::unique_ptr<File> file_;
+  uint64_t size_ = 0;
+  uint64_t count_ = 0;
+  bool is_synced_ = true;
+  std::unordered_set<uint64_t> watched_;
+  std::vector<uint64_t> edits_;  ///< Keys that came into `watched_`, or left it.
+};
+
+/// Passes each whole line with the offset of its start, and returns the end of the last. Throws for
+/// a line that is not a discard.
+uint64_t read_discards(FileSystem& files, const std::string& path, const std::function<void(Discard, uint64_t)>& sink);
+
+}  // namespace strait

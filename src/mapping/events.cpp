@@ -1,0 +1,91 @@
+#include "mapping/events.h"
+
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/log.h"
+
+namespace strait {
+namespace {
+
+/// With the signals that this process blocks or ignores back to their defaults.
+bool run_shell(const std::string& command) {
+  sigset_t none;
+  sigset_t all;
+  sigemptyset(&none);
+  sigfillset(&all);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  std::array<std::string, 3> words{"sh", "-c", command};
+  const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
+  pid_t child = 0;
+  const int error = posix_spawn(&child, "/bin/sh", nullptr, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  int status = 0;
+  return error == 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+Error aborted(const EventAction& action, const char* cause) {
+  return {fmt::format("the EVENTACTIONS at {} stopped the group", action.place.text), cause,
+          "change or remove the action, then start the group again"};
+}
+
+}  // namespace
+
+bool Events::fire(const TableRule& rule, const ChangeContext& context, std::vector<Error>& notes) {
+  using enum EventAction::Kind;
+  bool goes_on = true;
+  for (const EventAction& action : rule.events) {
+    switch (action.kind) {
+      case ignore_transaction:
+        if (!context.is_first) throw aborted(action, "IGNORE TRANSACTION met a change that is not the first of its transaction");
+        ignored_ = context.transaction.position;
+        [[fallthrough]];
+      case ignore: goes_on = false; break;
+      case ignore_rest_of_transaction: ignored_ = context.transaction.position; break;
+      case discard: notes.emplace_back("a change met EVENTACTIONS", "DISCARD at " + action.place.text, ""); break;
+      case EventAction::Kind::roll_over: this->roll_over = commit_after = true; break;
+      case shell: commit_after = true; [[fallthrough]];
+      case info:
+      case warning: defer(action, context.transaction.csn); break;
+      case checkpoint_before: commit_before = true; break;
+      case checkpoint_after: commit_after = true; break;
+      case force_stop:
+        if (!context.is_last) throw aborted(action, "FORCESTOP met a change that is not the last of its transaction");
+        [[fallthrough]];
+      case EventAction::Kind::stop: this->stop = commit_after = true; break;
+      case EventAction::Kind::abort: throw aborted(action, "a change met ABORT");
+    }
+  }
+  return goes_on;
+}
+
+void Events::defer(const EventAction& action, uint64_t csn) {
+  auto known = std::ranges::find(deferred_, &action, &Deferred::action);
+  if (known == deferred_.end()) known = deferred_.insert(known, {&action, 0, 0});
+  *known = {&action, known->times + 1, csn};
+}
+
+void Events::conclude() {
+  const Events done = std::exchange(*this, {});
+  ignored_ = done.ignored_;
+  for (const auto& [action, times, csn] : done.deferred_) {
+    const std::string line = fmt::format("EVENTACTIONS at {}: {} change{}, up to CSN {}", action->place.text, times, times == 1 ? "" : "s", csn);
+    (action->kind == EventAction::Kind::warning ? log::warn : log::info)(line);
+    for (uint64_t i = 0; i < times && action->kind == EventAction::Kind::shell; ++i) {
+      if (run_shell(action->command)) continue;
+      throw Error(fmt::format("the SHELL command at {} failed", action->place.text), "it did not exit with 0; its transaction is committed",
+                  "run the command by hand, as it is not run again, then start the group");
+    }
+  }
+}
+
+}  // namespace strait
