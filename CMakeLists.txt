@@ -42,7 +42,8 @@ strait_layer(apply USES mapping trail LIBRARIES absl::flat_hash_map)
 strait_layer(load USES apply)
 strait_layer(capture USES mapping trail)
 strait_layer(verify USES apply LIBRARIES absl::flat_hash_map)
-strait_layer(manager USES capture load verify)
+strait_layer(params USES mapping)
+strait_layer(manager USES capture load params verify)
 strait_layer(cli USES manager mapping trail connectors/postgresql connectors/mysql connectors/sqlite
   LIBRARIES CLI11::CLI11)
 

@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "base/arena.h"
 #include "apply/net_changes.h"
 #include "apply/table_strategy.h"
+#include "base/arena.h"
 #include "engine/target.h"
 #include "mapping/row_guard.h"
 #include "model/chunk.h"

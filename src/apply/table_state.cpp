@@ -24,6 +24,7 @@ std::string serialize_table_state(const TableState& state) {
                         {"keep_rows", state.keep_rows},
                         {"start", state.start},
                         {"cascades", state.cascades},
+                        {"rule", state.rule},
                         {"source", nlohmann::json::parse(serialize_schema(*state.schema))}}
       .dump();
 }
@@ -38,7 +39,8 @@ TableStates parse_table_states(const TargetState& stored) try {
                   json.at("keep_rows"),
                   json.at("start"),
                   std::make_shared<TableSchema>(parse_schema(json.at("source").dump())),
-                  json.value("cascades", std::vector<ForeignKey>())};
+                  json.value("cascades", std::vector<ForeignKey>()),
+                  json.value("rule", kPlainCopyKey)};
   }
   return states;
 } catch (const std::exception& error) {

@@ -4,10 +4,11 @@
 #include <string>
 
 #include "engine/target.h"
+#include "mapping/table_rule.h"
 
 namespace strait {
 
-/// How far a replicated table has come. Kept on the target, in step with the table's rows.
+/// How far one route of a replicated table has come. Kept on the target, in step with its rows.
 struct TableState {
   enum class Phase {
     pending,  ///< Its rows must be copied, and any that it has are ours to clear.
@@ -26,13 +27,16 @@ struct TableState {
   /// Transactions that commit before this are in the loaded rows.
   Position start;
 
-  /// The source's columns, as the target last mirrored them.
+  /// The source's columns as the trail has them, when the target last took them.
   SchemaRef schema;
 
   /// Its foreign keys, as of `start`, whose actions on it the source's log omits.
   std::vector<ForeignKey> cascades;
+
+  std::string rule = kPlainCopyKey;  ///< The TableRule::key of its MAP statement.
 };
 
+/// A table's first route is under the table's id, and any others under numbers of their own.
 using TableStates = std::map<TableId, TableState>;
 
 [[nodiscard]] std::string serialize_table_state(const TableState& state);

@@ -26,7 +26,8 @@ std::string remedy_for(int error_number) {
 
 }  // namespace
 
-Error::Error(std::string failure, std::string cause, std::string remedy, Retry retry, ErrorCode code)
+Error::Error(std::string failure, std::string cause, std::string remedy, Retry retry,
+             ErrorCode code)
     : std::runtime_error(fmt::format("{}\n  cause: {}\n  remedy: {}", failure, cause, remedy)),
       failure_(std::move(failure)),
       cause_(std::move(cause)),
@@ -35,7 +36,8 @@ Error::Error(std::string failure, std::string cause, std::string remedy, Retry r
       code_(std::move(code)) {}
 
 Error::Error(std::string failure, std::string cause, std::string remedy, ErrorCode code)
-    : Error(std::move(failure), std::move(cause), std::move(remedy), Retry::after_operator_action, std::move(code)) {}
+    : Error(std::move(failure), std::move(cause), std::move(remedy), Retry::after_operator_action,
+            std::move(code)) {}
 
 Error os_error(std::string failure, int error_number) {
   return {std::move(failure), std::generic_category().message(error_number),

@@ -85,7 +85,8 @@ std::string upper_case(std::string_view text) {
   for (char32_t& character : wide) character = towupper_l(character, unicode);
   thread_local Converter narrow("UTF-32LE", "UTF-8");
   std::string upper;
-  narrow.convert({reinterpret_cast<const char*>(wide.data()), wide.size() * sizeof(char32_t)}, upper);
+  narrow.convert({reinterpret_cast<const char*>(wide.data()), wide.size() * sizeof(char32_t)},
+                 upper);
   return upper;
 }
 

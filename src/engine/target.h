@@ -10,11 +10,11 @@
 
 #include "base/file_system.h"
 #include "engine/finding.h"
+#include "engine/sql_session.h"
 #include "engine/target_table.h"
 #include "model/position.h"
 #include "model/table_definition.h"
 #include "model/value.h"
-#include "engine/sql_session.h"
 
 namespace strait {
 

@@ -12,15 +12,17 @@ Error target_drifted(const TableBinding& binding, size_t expected, size_t found)
       fmt::format("mend the row on the target and run the same command again, or add "
                   "--reload {} to copy the table afresh",
                   binding.source->name.display()),
- ErrorCode{found < expected ? sqlstate::kNoRow : sqlstate::kDuplicate}};
+      ErrorCode{found < expected ? sqlstate::kNoRow : sqlstate::kDuplicate}};
 }
 
-Error value_does_not_fit(const TableBinding& binding, size_t source_index, std::string_view why, const char* sqlstate) {
+Error value_does_not_fit(const TableBinding& binding, size_t source_index, std::string_view why,
+                         const char* sqlstate) {
   const TargetColumn& column = binding.target_column(source_index);
   return {fmt::format("column {} of {} on the target cannot hold a value", column.name,
                       binding.target.name.display()),
           fmt::format("{}, and the column is {}", why, column.type.native),
-          "change the target column to a type that holds it, then run the same command again", ErrorCode{sqlstate}};
+          "change the target column to a type that holds it, then run the same command again",
+          ErrorCode{sqlstate}};
 }
 
 Error lease_lost() {

@@ -84,7 +84,8 @@ struct TableBinding {
 
 /// `why` describes the value without quoting it.
 [[nodiscard]] Error value_does_not_fit(const TableBinding& binding, size_t source_index,
-                                       std::string_view why, const char* sqlstate = sqlstate::kBadValue);
+                                       std::string_view why,
+                                       const char* sqlstate = sqlstate::kBadValue);
 
 /// The lease or the checkpoint is no longer the one that this process knows.
 [[nodiscard]] Error lease_lost();

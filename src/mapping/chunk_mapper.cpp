@@ -16,12 +16,15 @@ void keep_only_key(std::span<Value> row, const TableSchema& table) {
 }
 
 /// A table without a key keeps all its values.
-void compress(const Toggles& toggles, const TableSchema& table, std::span<Value> before, std::span<Value> after) {
+void compress(const Toggles& toggles, const TableSchema& table, std::span<Value> before,
+              std::span<Value> after) {
   if (table.key.empty() || before.empty()) return;
   for (size_t i = 0; i < after.size() && toggles[Toggle::compress_updates]; ++i) {
     if (after[i] == before[i] && std::ranges::count(table.key, i) == 0) after[i] = Value::absent();
   }
-  if (after.empty() ? toggles[Toggle::compress_deletes] : toggles.is_turned_off(Toggle::update_befores)) keep_only_key(before, table);
+  if (after.empty() ? toggles[Toggle::compress_deletes]
+                    : toggles.is_turned_off(Toggle::update_befores))
+    keep_only_key(before, table);
 }
 
 }  // namespace
@@ -34,8 +37,14 @@ SchemaRef captured_schema(const RowMapper& mapper, const TableName& name) {
   return schema == *columns ? columns : std::make_shared<TableSchema>(std::move(schema));
 }
 
-ChunkMapper::ChunkMapper(const RuleSet& rules, size_t trail, const std::map<TableId, TableName>& tables, Environment& environment, DiscardFile& discards)
-    : rules_(rules), trail_(trail), tables_(tables), environment_(environment), discards_(discards) {
+ChunkMapper::ChunkMapper(const RuleSet& rules, size_t trail,
+                         const std::map<TableId, TableName>& tables, Environment& environment,
+                         DiscardFile& discards)
+    : rules_(rules),
+      trail_(trail),
+      tables_(tables),
+      environment_(environment),
+      discards_(discards) {
   names_.reserve(tables.size());
   for (const auto& [id, name] : tables) names_.push_back(name);
 }
@@ -43,9 +52,11 @@ ChunkMapper::ChunkMapper(const RuleSet& rules, size_t trail, const std::map<Tabl
 bool ChunkMapper::changes_nothing() const {
   const auto is_plain = [](const TableRule& rule) {
     const Toggles& on = rule.toggles;
-    return rule.trail == 0 && !rule.target && !rule.has_column_map && rule.key_columns.empty() && rule.listed_columns.empty() &&
-           rule.filters.empty() && rule.tokens.empty() && rule.lookups.empty() && rule.events.empty() && rule.keeps_operations() &&
-           on[Toggle::truncates] && !on[Toggle::trim_var_spaces] && !on[Toggle::compress_updates] && !drops_old_values(on);
+    return rule.trail == 0 && !rule.target && !rule.has_column_map && rule.key_columns.empty() &&
+           rule.listed_columns.empty() && rule.filters.empty() && rule.tokens.empty() &&
+           rule.lookups.empty() && rule.events.empty() && rule.keeps_operations() &&
+           on[Toggle::truncates] && !on[Toggle::trim_var_spaces] && !on[Toggle::compress_updates] &&
+           !drops_old_values(on);
   };
   return std::ranges::all_of(rules_.rules, is_plain) && trail_ == 0;
 }
@@ -67,7 +78,8 @@ void ChunkMapper::open(const SchemaRef& schema, std::deque<Outlet>& outlets, Sch
   std::vector<SchemaSlot> free_slots;
   for (; !outlets.empty(); outlets.pop_back()) free_slots.push_back(outlets.back().slot);
   const auto known = tables_.find(schema->id);
-  for (Route& route : find_captures(rules_, known == tables_.end() ? schema->name : known->second, names_, trail_)) {
+  for (Route& route : find_captures(rules_, known == tables_.end() ? schema->name : known->second,
+                                    names_, trail_)) {
     if (free_slots.empty()) {
       free_slots.push_back(static_cast<SchemaSlot>(mapped.size()));
       mapped.emplace_back();
@@ -75,7 +87,8 @@ void ChunkMapper::open(const SchemaRef& schema, std::deque<Outlet>& outlets, Sch
     const TableRule& rule = *route.rule;
     Outlet& outlet = outlets.emplace_back(std::move(route), free_slots.back());
     free_slots.pop_back();
-    mapped[outlet.slot] = captured_schema(outlet.mapper.emplace(schema, rule, nullptr, rules_), outlet.route.target);
+    mapped[outlet.slot] =
+        captured_schema(outlet.mapper.emplace(schema, rule, nullptr, rules_), outlet.route.target);
   }
 }
 
@@ -85,7 +98,8 @@ Chunk ChunkMapper::map(const Chunk& chunk, std::string_view& rest, bool commit_f
   while (const Record* record = records.next()) {
     const std::string_view encoded = rest.substr(0, rest.size() - records.rest().size());
     rest = records.rest();
-    context.is_last = rest.empty() ? commit_follows : rest.front() == static_cast<char>(RecordKind::commit);
+    context.is_last =
+        rest.empty() ? commit_follows : rest.front() == static_cast<char>(RecordKind::commit);
     pass(*record, encoded);
     if (record->kind == RecordKind::commit && events.commit_after) break;
   }
@@ -98,7 +112,8 @@ Chunk ChunkMapper::map(const Chunk& chunk, std::string_view& rest, bool commit_f
 void ChunkMapper::pass(const Record& record, std::string_view encoded) {
   if (record.kind == RecordKind::begin) {
     position_ = record.transaction.position;
-    context.transaction = {position_, record.transaction.csn, record.transaction.transaction_id, record.transaction.commit_time};
+    context.transaction = {position_, record.transaction.csn, record.transaction.transaction_id,
+                           record.transaction.commit_time};
     context.is_first = true;
     skips_transaction_ = position_ < resume_;
     if (!skips_transaction_) resume_.clear();
@@ -130,7 +145,8 @@ void ChunkMapper::pass(const Record& record, std::string_view encoded) {
     default:
       ++context.ordinal;
       for (Outlet& to : by_slot_[record.slot]) {
-        if (to.route.rule->toggles.takes(record.kind) && !events.ignores(position_)) pass_change(to, record);
+        if (to.route.rule->toggles.takes(record.kind) && !events.ignores(position_))
+          pass_change(to, record);
       }
   }
   context.is_first = false;
@@ -138,7 +154,9 @@ void ChunkMapper::pass(const Record& record, std::string_view encoded) {
 
 void ChunkMapper::pass_change(Outlet& to, const Record& record) {
   RowMapper& mapper = *to.mapper;
-  const auto discard = [&](Discard::Kind kind, const Error& why) { discards_.add(kind, to.route, mapper.input(), record, context, why); };
+  const auto discard = [&](Discard::Kind kind, const Error& why) {
+    discards_.add(kind, to.route, mapper.input(), record, context, why);
+  };
   Frame frame{record, context, environment_, arena_};
   mapper.decode(frame);
   notes_.clear();
@@ -163,9 +181,11 @@ void ChunkMapper::write_change(Outlet& to, Frame& frame, RowMapper::Verdict verd
   const RowMapper& mapper = *to.mapper;
   const ColumnMap& columns = mapper.columns();
   RecordKind kind = frame.record.kind;
-  if (verdict != RowMapper::Verdict::passes) kind = verdict == RowMapper::Verdict::enters ? RecordKind::insert : RecordKind::remove;
+  if (verdict != RowMapper::Verdict::passes)
+    kind = verdict == RowMapper::Verdict::enters ? RecordKind::insert : RecordKind::remove;
   // Without an old row, an update would claim that its key did not change.
-  if (kind == RecordKind::update && frame.before == nullptr && !columns.match_follows_from_key()) throw old_row_unknown(*mapper.input(), mapper.rule());
+  if (kind == RecordKind::update && frame.before == nullptr && !columns.match_follows_from_key())
+    throw old_row_unknown(*mapper.input(), mapper.rule());
   const std::string tokens = mapper.tokens(frame);
   const auto image = [&](Value* row, bool wanted) {
     if (row == nullptr || !wanted) return std::span<Value>();

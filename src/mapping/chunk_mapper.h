@@ -13,7 +13,8 @@ class ChunkMapper {
  public:
   /// `tables` has the source's tables by the names that they were chosen under, which hold after
   /// a rename. The references must outlive it.
-  ChunkMapper(const RuleSet& rules, size_t trail, const std::map<TableId, TableName>& tables, Environment& environment, DiscardFile& discards);
+  ChunkMapper(const RuleSet& rules, size_t trail, const std::map<TableId, TableName>& tables,
+              Environment& environment, DiscardFile& discards);
 
   /// Leaves out the transactions before `resume`, which the trail has.
   void start_at(Position resume) { resume_ = std::move(resume); }

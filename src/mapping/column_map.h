@@ -13,7 +13,8 @@ namespace strait {
 class ColumnMap {
  public:
   struct Output {
-    std::optional<ColumnIndex> copy_of;  ///< Set when it takes an input column's values as they are.
+    std::optional<ColumnIndex>
+        copy_of;  ///< Set when it takes an input column's values as they are.
     Evaluator evaluate;
     std::optional<Conversion> convert;
     Dependencies dependencies;
@@ -23,7 +24,8 @@ class ColumnMap {
 
   /// `target` is null for an Extract, and for a table that is yet to be created. Throws
   /// BadExpression, and Error.
-  ColumnMap(SchemaRef input, const TableRule& rule, const TargetTable* target, const RuleSet& rules);
+  ColumnMap(SchemaRef input, const TableRule& rule, const TargetTable* target,
+            const RuleSet& rules);
 
   /// Under the input's name and id. Its key is what finds a row on the target.
   [[nodiscard]] const SchemaRef& schema() const { return schema_; }

@@ -23,7 +23,9 @@ bool is_special(std::string_view number) { return number == "NaN" || number.ends
 Result to_boolean(const Datum& value) {
   if (const auto sign = compare_numbers(value.bytes, "0")) return *sign != 0 ? "1" : "0";
   const std::string word = ascii_lower(value.bytes);
-  const auto is = [&](std::string_view whole) { return word == whole || word == whole.substr(0, 1); };
+  const auto is = [&](std::string_view whole) {
+    return word == whole || word == whole.substr(0, 1);
+  };
   if (is("true") || is("yes")) return "1";
   return is("false") || is("no") ? Result("0") : std::nullopt;
 }
@@ -33,7 +35,8 @@ Result to_float(const Datum& value, Arena& arena) {
   if (is_special(value.bytes) && value.is_numeric()) return value.bytes;
   const std::string digits = plain_number(value.bytes).value_or("");
   Float number = 0;
-  if (std::from_chars(digits.data(), digits.data() + digits.size(), number).ec != std::errc()) return std::nullopt;
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), number).ec != std::errc())
+    return std::nullopt;
   return arena.copy(fmt::format("{}", number));
 }
 
@@ -47,7 +50,8 @@ Result to_uuid(const Datum& value, Arena& arena) {
     }
   }
   hex = ascii_lower(hex);
-  if (hex.size() != 32 || hex.find_first_not_of("0123456789abcdef") != hex.npos) return std::nullopt;
+  if (hex.size() != 32 || hex.find_first_not_of("0123456789abcdef") != hex.npos)
+    return std::nullopt;
   for (const size_t at : {20, 16, 12, 8}) hex.insert(at, 1, '-');
   return arena.copy(hex);
 }
@@ -99,9 +103,11 @@ Result Conversion::number(const Datum& value, Arena& arena) const {
 Result Conversion::moment(const Datum& value, Arena& arena) const {
   const bool is_time = family_of(type_.logical) == Family::time;
   auto parsed = parse_moment(value.bytes);
-  if (!parsed && is_time) parsed = parse_moment("1970-01-01 " + std::string(value.bytes.substr(0, 32)));
+  if (!parsed && is_time)
+    parsed = parse_moment("1970-01-01 " + std::string(value.bytes.substr(0, 32)));
   // Such as infinity, or a duration of many hours: the guard knows whether the column holds it.
-  if (!parsed) return family_of(value.type) == family_of(type_.logical) ? Result(value.bytes) : std::nullopt;
+  if (!parsed)
+    return family_of(value.type) == family_of(type_.logical) ? Result(value.bytes) : std::nullopt;
   std::string text = format_moment(*parsed);
   if (type_.logical == date) return arena.copy(std::string_view(text).substr(0, kDateLength));
   text.resize(text.size() - 6 + std::clamp(type_.scale.value_or(6), 0, 6));
@@ -113,7 +119,8 @@ Result Conversion::moment(const Datum& value, Arena& arena) const {
 bool needs_conversion(const ColumnType& source, const ColumnType& target) {
   if (target.logical == other || source == target) return false;
   if (target.logical == text || target.logical == padded_text) {
-    return source.logical == binary || (target.logical == padded_text && source.logical != padded_text);
+    return source.logical == binary ||
+           (target.logical == padded_text && source.logical != padded_text);
   }
   if (source.logical == integer && target.logical == decimal) return false;
   if (source.logical != target.logical) return true;

@@ -17,7 +17,8 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kVersion = 1;
 constexpr int kMaxNesting = 10;
-constexpr auto kKinds = std::to_array<std::string_view>({"change", "transaction", "note", "overtaken"});
+constexpr auto kKinds =
+    std::to_array<std::string_view>({"change", "transaction", "note", "overtaken"});
 
 std::string from_hex(const Json& hex) { return absl::HexStringToBytes(hex.get<std::string>()); }
 
@@ -45,7 +46,8 @@ std::string row_from_json(const TableSchema& table, const Json& json) {
     if (value == json.end() || value->is_null()) {
       append_value(image, value == json.end() ? Value::absent() : Value::null());
     } else {
-      append_value(image, Value(value->is_object() ? from_hex(value->at("hex")) : value->get<std::string>()));
+      append_value(image, Value(value->is_object() ? from_hex(value->at("hex"))
+                                                   : value->get<std::string>()));
     }
   }
   return image;
@@ -91,11 +93,16 @@ Discard parse_discard(std::string_view line) try {
     return true;
   });
   if (json.at("version").get<int>() > kVersion) throw MalformedBytes("a later release wrote it");
-  Discard discard{static_cast<Discard::Kind>(choice_named(json.at("kind"), kKinds, std::identity()) - kKinds.begin()), json.at("trail"), json.at("position")};
-  for (const Json& key : json.at("keys")) discard.keys.push_back(ByteReader(from_hex(key)).big_endian<uint64_t>());
+  Discard discard{static_cast<Discard::Kind>(
+                      choice_named(json.at("kind"), kKinds, std::identity()) - kKinds.begin()),
+                  json.at("trail"), json.at("position")};
+  for (const Json& key : json.at("keys"))
+    discard.keys.push_back(ByteReader(from_hex(key)).big_endian<uint64_t>());
   if (discard.kind == Discard::Kind::overtaken) return discard;
-  constexpr std::array kOperations{RecordKind::insert, RecordKind::update, RecordKind::remove, RecordKind::truncate};
-  discard.operation = *choice_named(json.at("operation"), kOperations, [](RecordKind kind) { return to_string(kind); });
+  constexpr std::array kOperations{RecordKind::insert, RecordKind::update, RecordKind::remove,
+                                   RecordKind::truncate};
+  discard.operation = *choice_named(json.at("operation"), kOperations,
+                                    [](RecordKind kind) { return to_string(kind); });
   discard.schema = std::make_shared<TableSchema>(parse_schema(json.at("schema").dump()));
   discard.before = row_from_json(*discard.schema, json.at("before"));
   discard.after = row_from_json(*discard.schema, json.at("after"));
@@ -109,7 +116,8 @@ Discard parse_discard(std::string_view line) try {
   json.at("sqlstate").get_to(discard.sqlstate);
   return discard;
 } catch (const Json::exception&) {
-  throw MalformedBytes("it is not a discard as Strait writes them");  // The library's words quote values.
+  throw MalformedBytes(
+      "it is not a discard as Strait writes them");  // The library's words quote values.
 }
 
 uint64_t table_key(const TableSchema& table, const TableName& target) {
@@ -117,14 +125,16 @@ uint64_t table_key(const TableSchema& table, const TableName& target) {
   return XXH3_64bits_withSeed(name.data(), name.size(), table.id);
 }
 
-std::vector<uint64_t> row_keys(const TableSchema& table, const TableName& target, const Record& record) {
+std::vector<uint64_t> row_keys(const TableSchema& table, const TableName& target,
+                               const Record& record) {
   std::vector<uint64_t> keys;
   std::vector<Value> row(table.columns.size());
   for (const std::string_view image : {record.before, record.after}) {
     if (image.empty() || table.key.empty()) continue;
     decode_row(image, row);
     uint64_t hash = table_key(table, target);
-    for (const ColumnIndex i : table.key) hash = XXH3_64bits_withSeed(row[i].bytes().data(), row[i].bytes().size(), hash);
+    for (const ColumnIndex i : table.key)
+      hash = XXH3_64bits_withSeed(row[i].bytes().data(), row[i].bytes().size(), hash);
     if (keys.empty() || keys.front() != hash) keys.push_back(hash);
   }
   return keys;

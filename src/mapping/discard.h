@@ -36,7 +36,9 @@ struct Discard {
   std::string tokens;
 
   /// The change, with views into this.
-  [[nodiscard]] Record record() const { return {.kind = operation, .before = before, .after = after, .tokens = tokens}; }
+  [[nodiscard]] Record record() const {
+    return {.kind = operation, .before = before, .after = after, .tokens = tokens};
+  }
 };
 
 /// With its newline.
@@ -49,6 +51,7 @@ struct Discard {
 [[nodiscard]] uint64_t table_key(const TableSchema& table, const TableName& target);
 
 /// Of the row before the change and after it. None for a table without a key.
-[[nodiscard]] std::vector<uint64_t> row_keys(const TableSchema& table, const TableName& target, const Record& record);
+[[nodiscard]] std::vector<uint64_t> row_keys(const TableSchema& table, const TableName& target,
+                                             const Record& record);
 
 }  // namespace strait

@@ -8,7 +8,8 @@
 
 namespace strait {
 
-uint64_t read_discards(FileSystem& files, const std::string& path, const std::function<void(Discard, uint64_t)>& sink) {
+uint64_t read_discards(FileSystem& files, const std::string& path,
+                       const std::function<void(Discard, uint64_t)>& sink) {
   if (!files.exists(path)) return 0;
   const auto file = files.open(path, OpenMode::read);
   std::string buffer(size_t{1} << 20, '\0');
@@ -45,12 +46,14 @@ uint64_t read_discards(FileSystem& files, const std::string& path, const std::fu
   }
 }
 
-DiscardFile::DiscardFile(FileSystem& files, DiscardOptions options, std::string trail, const Position& resume)
+DiscardFile::DiscardFile(FileSystem& files, DiscardOptions options, std::string trail,
+                         const Position& resume)
     : files_(&files), options_(std::move(options)), trail_(std::move(trail)) {
   if (path().empty() || !files.exists(path())) return;
   std::optional<uint64_t> uncommitted;
   const uint64_t end = read_discards(files, path(), [&](const Discard& discard, uint64_t offset) {
-    if (!uncommitted && !trail_.empty() && discard.trail == trail_ && discard.position >= resume) uncommitted = offset;
+    if (!uncommitted && !trail_.empty() && discard.trail == trail_ && discard.position >= resume)
+      uncommitted = offset;
     if (!uncommitted) watch(discard);
   });
   size_ = uncommitted.value_or(end);
@@ -65,13 +68,16 @@ DiscardFile::DiscardFile(FileSystem& files, DiscardOptions options, std::string 
   watched_.clear();
 }
 
-void DiscardFile::add(Discard::Kind kind, const Route& route, const SchemaRef& table, const Record& record, const ChangeContext& context, const Error& error) {
+void DiscardFile::add(Discard::Kind kind, const Route& route, const SchemaRef& table,
+                      const Record& record, const ChangeContext& context, const Error& error) {
   const TransactionHeader& transaction = context.transaction;
   const bool has_rows = record.kind != RecordKind::truncate;
-  add({kind, context.is_load ? "" : trail_, Position(transaction.position), has_rows ? row_keys(*table, route.target, record) : std::vector<uint64_t>(),
-       transaction.csn, transaction.transaction_id, transaction.commit_time, route.rule->key, route.target,
+  add({kind, context.is_load ? "" : trail_, Position(transaction.position),
+       has_rows ? row_keys(*table, route.target, record) : std::vector<uint64_t>(), transaction.csn,
+       transaction.transaction_id, transaction.commit_time, route.rule->key, route.target,
        error.failure() + ": " + error.cause(), error.error_code().sqlstate, table, record.kind,
-       std::string(has_rows ? record.before : ""), std::string(has_rows ? record.after : ""), std::string(has_rows ? record.tokens : "")});
+       std::string(has_rows ? record.before : ""), std::string(has_rows ? record.after : ""),
+       std::string(has_rows ? record.tokens : "")});
 }
 
 void DiscardFile::add(const Discard& discard) {
@@ -79,9 +85,10 @@ void DiscardFile::add(const Discard& discard) {
   if (path().empty()) return;
   const std::string line = to_line(discard);
   if (size_ + line.size() > options_.max_size && discard.kind != Discard::Kind::overtaken) {
-    throw Error(fmt::format("cannot discard a change to {}", discard.schema->name.display()),
-                fmt::format("{} would pass its limit of {}", path(), format_size(options_.max_size)),
-                "empty it with `strait replay`, move it away, or raise MEGABYTES in DISCARDFILE");
+    throw Error(
+        fmt::format("cannot discard a change to {}", discard.schema->name.display()),
+        fmt::format("{} would pass its limit of {}", path(), format_size(options_.max_size)),
+        "empty it with `strait replay`, move it away, or raise MEGABYTES in DISCARDFILE");
   }
   if (!file_) {
     files_->create_directories(parent_directory(path()));
@@ -105,12 +112,16 @@ void DiscardFile::watch(const Discard& discard) {
   if (watched_.insert(table).second) edits_.push_back(table);
 }
 
-void DiscardFile::mark_overtaken(const TableName& target, const TableSchema& table, const Record& record, const ChangeContext& context) {
+void DiscardFile::mark_overtaken(const TableName& target, const TableSchema& table,
+                                 const Record& record, const ChangeContext& context) {
   const uint64_t whole = table_key(table, target);
   if (!watched_.contains(whole)) return;
-  std::vector<uint64_t> keys = record.kind == RecordKind::truncate ? std::vector{whole} : row_keys(table, target, record);
+  std::vector<uint64_t> keys =
+      record.kind == RecordKind::truncate ? std::vector{whole} : row_keys(table, target, record);
   std::erase_if(keys, [&](uint64_t key) { return !watched_.contains(key); });
-  if (!keys.empty()) add({Discard::Kind::overtaken, context.is_load ? "" : trail_, Position(context.transaction.position), keys});
+  if (!keys.empty())
+    add({Discard::Kind::overtaken, context.is_load ? "" : trail_,
+         Position(context.transaction.position), keys});
 }
 
 void DiscardFile::go_back_to(const Mark& mark) {

@@ -21,8 +21,8 @@ struct DiscardOptions {
 /// Keeps the changes that a group set aside, in step with its commits. Not thread-safe.
 ///
 /// Lines are synced before the commit that skips their changes, and those past the checkpoint are
-/// cut off when it is next opened, so each discard is there exactly once. It also notes when a later
-/// change reaches the row of a discarded one, which a replay must then not undo.
+/// cut off when it is next opened, so each discard is there exactly once. It also notes when a
+/// later change reaches the row of a discarded one, which a replay must then not undo.
 class DiscardFile {
  public:
   /// Keeps nothing.
@@ -31,11 +31,13 @@ class DiscardFile {
   /// The group has come to `resume` in that trail.
   DiscardFile(FileSystem& files, DiscardOptions options, std::string trail, const Position& resume);
 
-  void add(Discard::Kind kind, const Route& route, const SchemaRef& table, const Record& record, const ChangeContext& context, const Error& error);
+  void add(Discard::Kind kind, const Route& route, const SchemaRef& table, const Record& record,
+           const ChangeContext& context, const Error& error);
   void add(const Discard& discard);
 
   /// Call it for each change that is not discarded.
-  void note_passed(const TableName& target, const TableSchema& table, const Record& record, const ChangeContext& context) {
+  void note_passed(const TableName& target, const TableSchema& table, const Record& record,
+                   const ChangeContext& context) {
     if (!watched_.empty()) mark_overtaken(target, table, record, context);
   }
 
@@ -57,7 +59,8 @@ class DiscardFile {
   [[nodiscard]] const std::string& path() const { return options_.path; }
 
  private:
-  void mark_overtaken(const TableName& target, const TableSchema& table, const Record& record, const ChangeContext& context);
+  void mark_overtaken(const TableName& target, const TableSchema& table, const Record& record,
+                      const ChangeContext& context);
   void watch(const Discard& discard);
 
   FileSystem* files_ = nullptr;
@@ -73,6 +76,7 @@ class DiscardFile {
 
 /// Passes each whole line with the offset of its start, and returns the end of the last. Throws for
 /// a line that is not a discard.
-uint64_t read_discards(FileSystem& files, const std::string& path, const std::function<void(Discard, uint64_t)>& sink);
+uint64_t read_discards(FileSystem& files, const std::string& path,
+                       const std::function<void(Discard, uint64_t)>& sink);
 
 }  // namespace strait

@@ -10,10 +10,18 @@ namespace {
 
 /// Oracle's, ODBC's and MySQL's numbers, which mean the same on every engine.
 constexpr auto kCommonNumbers = std::to_array<std::pair<int, const char*>>({
-    {1, sqlstate::kDuplicate},    {1062, sqlstate::kDuplicate},  {1403, sqlstate::kNoRow},
-    {100, sqlstate::kNoRow},      {1400, sqlstate::kNotNull},    {1407, sqlstate::kNotNull},
-    {1048, sqlstate::kNotNull},   {2290, sqlstate::kCheck},      {2291, sqlstate::kForeignKey},
-    {2292, sqlstate::kForeignKey}, {12899, sqlstate::kTooLong},  {1438, sqlstate::kOutOfRange},
+    {1, sqlstate::kDuplicate},
+    {1062, sqlstate::kDuplicate},
+    {1403, sqlstate::kNoRow},
+    {100, sqlstate::kNoRow},
+    {1400, sqlstate::kNotNull},
+    {1407, sqlstate::kNotNull},
+    {1048, sqlstate::kNotNull},
+    {2290, sqlstate::kCheck},
+    {2291, sqlstate::kForeignKey},
+    {2292, sqlstate::kForeignKey},
+    {12899, sqlstate::kTooLong},
+    {1438, sqlstate::kOutOfRange},
 });
 
 std::optional<int> read_number(std::string_view text, int base) {
@@ -26,8 +34,9 @@ std::optional<int> read_number(std::string_view text, int base) {
 bool is_about_the_change(const Error& error) {
   const std::string& state = error.error_code().sqlstate;
   return !error.is_transient() && !state.empty() &&
-         std::ranges::none_of(std::array{"08", "25", "28", "42501", "53", "55", "57", "58", "F0", "XX"},
-                              [&](const char* start) { return state.starts_with(start); });
+         std::ranges::none_of(
+             std::array{"08", "25", "28", "42501", "53", "55", "57", "58", "F0", "XX"},
+             [&](const char* start) { return state.starts_with(start); });
 }
 
 }  // namespace
@@ -65,11 +74,14 @@ ErrorResponse ErrorPolicy::respond_again(const Error& error) const {
 }
 
 bool ErrorPolicy::always_abends() const {
-  return std::ranges::all_of(rules_, [](const Rule& rule) { return rule.response.action == ErrorResponse::Action::abend; });
+  return std::ranges::all_of(rules_, [](const Rule& rule) {
+    return rule.response.action == ErrorResponse::Action::abend;
+  });
 }
 
 bool ErrorPolicy::has(ErrorResponse::Action action) const {
-  return std::ranges::any_of(rules_, [&](const Rule& rule) { return rule.response.action == action; });
+  return std::ranges::any_of(rules_,
+                             [&](const Rule& rule) { return rule.response.action == action; });
 }
 
 int error_number(const ErrorCode& code) {

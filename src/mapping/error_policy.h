@@ -11,7 +11,15 @@ namespace strait {
 
 /// What to do about a change that failed.
 struct ErrorResponse {
-  enum class Action { abend, discard, ignore, exception, retry, discard_transaction, divert_transaction };
+  enum class Action {
+    abend,
+    discard,
+    ignore,
+    exception,
+    retry,
+    discard_transaction,
+    divert_transaction
+  };
 
   Action action = Action::abend;
   int retries = 10;

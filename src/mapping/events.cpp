@@ -46,12 +46,16 @@ bool Events::fire(const TableRule& rule, const ChangeContext& context, std::vect
   for (const EventAction& action : rule.events) {
     switch (action.kind) {
       case ignore_transaction:
-        if (!context.is_first) throw aborted(action, "IGNORE TRANSACTION met a change that is not the first of its transaction");
+        if (!context.is_first)
+          throw aborted(action,
+                        "IGNORE TRANSACTION met a change that is not the first of its transaction");
         ignored_ = context.transaction.position;
         [[fallthrough]];
       case ignore: goes_on = false; break;
       case ignore_rest_of_transaction: ignored_ = context.transaction.position; break;
-      case discard: notes.emplace_back("a change met EVENTACTIONS", "DISCARD at " + action.place.text, ""); break;
+      case discard:
+        notes.emplace_back("a change met EVENTACTIONS", "DISCARD at " + action.place.text, "");
+        break;
       case EventAction::Kind::roll_over: this->roll_over = commit_after = true; break;
       case shell: commit_after = true; [[fallthrough]];
       case info:
@@ -59,7 +63,8 @@ bool Events::fire(const TableRule& rule, const ChangeContext& context, std::vect
       case checkpoint_before: commit_before = true; break;
       case checkpoint_after: commit_after = true; break;
       case force_stop:
-        if (!context.is_last) throw aborted(action, "FORCESTOP met a change that is not the last of its transaction");
+        if (!context.is_last)
+          throw aborted(action, "FORCESTOP met a change that is not the last of its transaction");
         [[fallthrough]];
       case EventAction::Kind::stop: this->stop = commit_after = true; break;
       case EventAction::Kind::abort: throw aborted(action, "a change met ABORT");
@@ -78,11 +83,13 @@ void Events::conclude() {
   const Events done = std::exchange(*this, {});
   ignored_ = done.ignored_;
   for (const auto& [action, times, csn] : done.deferred_) {
-    const std::string line = fmt::format("EVENTACTIONS at {}: {} change{}, up to CSN {}", action->place.text, times, times == 1 ? "" : "s", csn);
+    const std::string line = fmt::format("EVENTACTIONS at {}: {} change{}, up to CSN {}",
+                                         action->place.text, times, times == 1 ? "" : "s", csn);
     (action->kind == EventAction::Kind::warning ? log::warn : log::info)(line);
     for (uint64_t i = 0; i < times && action->kind == EventAction::Kind::shell; ++i) {
       if (run_shell(action->command)) continue;
-      throw Error(fmt::format("the SHELL command at {} failed", action->place.text), "it did not exit with 0; its transaction is committed",
+      throw Error(fmt::format("the SHELL command at {} failed", action->place.text),
+                  "it did not exit with 0; its transaction is committed",
                   "run the command by hand, as it is not run again, then start the group");
     }
   }

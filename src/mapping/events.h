@@ -15,7 +15,9 @@ class Events {
   /// the change goes on. Throws to abort.
   bool fire(const TableRule& rule, const ChangeContext& context, std::vector<Error>& notes);
 
-  [[nodiscard]] bool ignores(std::string_view position) const { return !ignored_.empty() && ignored_ == position; }
+  [[nodiscard]] bool ignores(std::string_view position) const {
+    return !ignored_.empty() && ignored_ == position;
+  }
 
   /// Logs and runs what had to wait for the commit, and starts afresh. Throws when a command fails.
   void conclude();

@@ -12,6 +12,7 @@ struct KeyChoice {
 /// The mapped columns that find a row when there is no KEYCOLS: a unique key of the target that
 /// can be worked out from what the log carries, else the source's key.
 [[nodiscard]] KeyChoice choose_key(const TableSchema& input, const TableSchema& output,
-                                   std::span<const ColumnMap::Output> outputs, const TargetTable* target);
+                                   std::span<const ColumnMap::Output> outputs,
+                                   const TargetTable* target);
 
 }  // namespace strait

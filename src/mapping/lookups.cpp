@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
 #include "base/log.h"
+#include "base/text.h"
 
 namespace strait {
 namespace {
@@ -11,7 +11,8 @@ namespace {
 constexpr const char* kSavepoint = "strait_lookup";
 
 /// So that a failure that is ignored leaves the transaction usable.
-std::vector<SqlField> run_guarded(SqlSession& session, const UserSql& sql, std::span<const SqlArgument> arguments) {
+std::vector<SqlField> run_guarded(SqlSession& session, const UserSql& sql,
+                                  std::span<const SqlArgument> arguments) {
   session.savepoint(kSavepoint);
   try {
     std::vector<SqlField> fields = session.run(sql, arguments);
@@ -25,9 +26,11 @@ std::vector<SqlField> run_guarded(SqlSession& session, const UserSql& sql, std::
 
 }  // namespace
 
-Lookups::Lookups(const TableRule& rule, Compiler& compiler) : lookups_(rule.lookups), results_(rule.lookups.size()) {
+Lookups::Lookups(const TableRule& rule, Compiler& compiler)
+    : lookups_(rule.lookups), results_(rule.lookups.size()) {
   arguments_.reserve(lookups_.size());
-  for (const Lookup& lookup : lookups_) arguments_.push_back(compiler.compile_all(lookup.arguments));
+  for (const Lookup& lookup : lookups_)
+    arguments_.push_back(compiler.compile_all(lookup.arguments));
 }
 
 void Lookups::run(Frame& frame, bool before_filter, std::vector<Error>& notes) {
@@ -44,12 +47,16 @@ void Lookups::run(Frame& frame, bool before_filter, std::vector<Error>& notes) {
       if (error.is_transient()) throw;
       using enum Lookup::OnError;
       const bool is_fatal = lookup.on_error == fatal || error.error_code().sqlstate.empty();
-      const Error placed(fmt::format("the SQLEXEC at {} failed", lookup.id.place.text), error.cause(),
-                         "mend the statement or its data, or choose another ERROR option", is_fatal ? ErrorCode() : error.error_code());
+      const Error placed(fmt::format("the SQLEXEC at {} failed", lookup.id.place.text),
+                         error.cause(),
+                         "mend the statement or its data, or choose another ERROR option",
+                         is_fatal ? ErrorCode() : error.error_code());
       if (is_fatal || lookup.on_error == final) throw Error(placed);
       if (lookup.on_error == raise) raised.push_back(placed);
       if (lookup.on_error == report) notes.push_back(placed);
-      if (lookup.on_error == ignore && !std::exchange(warned_, true)) log::warn(fmt::format("{}: {}; its results are MISSING, as it has no ERROR option", placed.failure(), placed.cause()));
+      if (lookup.on_error == ignore && !std::exchange(warned_, true))
+        log::warn(fmt::format("{}: {}; its results are MISSING, as it has no ERROR option",
+                              placed.failure(), placed.cause()));
     }
   }
   if (!raised.empty()) throw Error(raised.front());
@@ -60,9 +67,13 @@ std::vector<SqlField> Lookups::recall_or_call(size_t index, Frame& frame) {
   const Lookup& lookup = lookups_[index];
   if (lookup.frequency == map) return call(index, frame);
   const bool for_each_row = lookup.frequency == source_row;
-  const std::string occasion = fmt::format("{} {}", lookup.frequency == once ? "" : frame.context.transaction.position, for_each_row ? frame.context.ordinal : 0);
+  const std::string occasion =
+      fmt::format("{} {}", lookup.frequency == once ? "" : frame.context.transaction.position,
+                  for_each_row ? frame.context.ordinal : 0);
   // The MAPs of one source row share the results of one ID.
-  auto& [known_for, fields] = frame.environment.memory.lookups[for_each_row ? ascii_upper(lookup.id.text) : lookup.id.place.text];
+  auto& [known_for, fields] =
+      frame.environment.memory
+          .lookups[for_each_row ? ascii_upper(lookup.id.text) : lookup.id.place.text];
   if (known_for != occasion) {
     fields = call(index, frame);
     known_for = occasion;
@@ -76,12 +87,16 @@ std::vector<SqlField> Lookups::call(size_t index, Frame& frame) {
   for (const Evaluator& evaluate : arguments_[index]) {
     const Datum value = evaluate(frame);
     if (value.state > Datum::State::null && !lookup.optional[arguments.size()]) return {};
-    const LogicalType type = value.is_numeric() ? LogicalType::decimal : value.type == LogicalType::binary ? value.type : LogicalType::text;
+    const LogicalType type = value.is_numeric()                  ? LogicalType::decimal
+                             : value.type == LogicalType::binary ? value.type
+                                                                 : LogicalType::text;
     arguments.push_back({value.is_present() ? Value(value.bytes) : Value::null(), type});
   }
   SqlSession& session = *frame.environment.session;
-  const bool may_go_on = lookup.on_error < Lookup::OnError::final && frame.environment.in_transaction;
-  return may_go_on ? run_guarded(session, lookup.sql, arguments) : session.run(lookup.sql, arguments);
+  const bool may_go_on =
+      lookup.on_error < Lookup::OnError::final && frame.environment.in_transaction;
+  return may_go_on ? run_guarded(session, lookup.sql, arguments)
+                   : session.run(lookup.sql, arguments);
 }
 
 }  // namespace strait

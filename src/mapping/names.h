@@ -28,6 +28,7 @@ struct TablePattern {
   [[nodiscard]] std::string display() const { return TableName{schema.text, table.text}.display(); }
 };
 
-[[nodiscard]] bool matches_wildcards(std::string_view pattern, std::string_view text, bool ignore_case);
+[[nodiscard]] bool matches_wildcards(std::string_view pattern, std::string_view text,
+                                     bool ignore_case);
 
 }  // namespace strait

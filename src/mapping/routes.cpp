@@ -15,17 +15,21 @@ std::string fill_in(const Name& part, const std::string& source) {
   return absl::StrReplaceAll(part.text, {{"*", source}});
 }
 
-bool selects(const RuleSet& rules, const TableRule& rule, const TableName& source, std::span<const TableName> siblings) {
+bool selects(const RuleSet& rules, const TableRule& rule, const TableName& source,
+             std::span<const TableName> siblings) {
   if (!rule.source.matches(source, rules.exact_names)) return false;
   const bool is_named = !rule.source.has_wildcard();
   if (is_named && !rule.source.matches(source, true) &&
-      std::ranges::any_of(siblings, [&](const TableName& other) { return rule.source.matches(other, true); })) {
+      std::ranges::any_of(
+          siblings, [&](const TableName& other) { return rule.source.matches(other, true); })) {
     return false;
   }
   return std::ranges::none_of(rules.exclusions, [&](const Exclusion& exclusion) {
     // To exclude a table and name it too is the old way to give it a statement of its own.
-    const bool is_spared = is_named && (rules.spares_named_tables || !exclusion.tables.has_wildcard());
-    return !is_spared && exclusion.trail.value_or(rule.trail) == rule.trail && exclusion.tables.matches(source, rules.exact_names);
+    const bool is_spared =
+        is_named && (rules.spares_named_tables || !exclusion.tables.has_wildcard());
+    return !is_spared && exclusion.trail.value_or(rule.trail) == rule.trail &&
+           exclusion.tables.matches(source, rules.exact_names);
   });
 }
 
@@ -33,7 +37,8 @@ bool selects(const RuleSet& rules, const TableRule& rule, const TableName& sourc
 /// first; unless the second allows duplicates.
 void add_route(std::vector<Route>& routes, Route route) {
   const auto same = std::ranges::find(routes, route.target, &Route::target);
-  if (same == routes.end() || route.target.name.empty() || route.rule->toggles[Toggle::duplicate_maps]) {
+  if (same == routes.end() || route.target.name.empty() ||
+      route.rule->toggles[Toggle::duplicate_maps]) {
     routes.push_back(std::move(route));
   } else if (same->rule->source.has_wildcard() && !route.rule->source.has_wildcard()) {
     *same = std::move(route);
@@ -42,22 +47,29 @@ void add_route(std::vector<Route>& routes, Route route) {
 
 }  // namespace
 
-TargetNames::TargetNames(TargetTraits traits, const std::vector<TableName>& tables, std::optional<std::string> source_default_schema)
+TargetNames::TargetNames(TargetTraits traits, const std::vector<TableName>& tables,
+                         std::optional<std::string> source_default_schema)
     : traits_(std::move(traits)), source_default_schema_(std::move(source_default_schema)) {
-  for (const TableName& table : tables) by_folded_name_.emplace(ascii_lower(table.display()), table);
+  for (const TableName& table : tables)
+    by_folded_name_.emplace(ascii_lower(table.display()), table);
 }
 
-TableName TargetNames::resolve(const TablePattern& target, const TableName& source, bool exact_case) const {
+TableName TargetNames::resolve(const TablePattern& target, const TableName& source,
+                               bool exact_case) const {
   const std::string default_schema = traits_.default_schema.value_or("");
-  const bool by_default = target.table.text == "*" && (target.schema.text.empty() || (target.schema.text == "*" && !traits_.default_schema));
-  if (by_default) return default_target_name(source, source_default_schema_.value_or(source.schema), traits_);
+  const bool by_default =
+      target.table.text == "*" &&
+      (target.schema.text.empty() || (target.schema.text == "*" && !traits_.default_schema));
+  if (by_default)
+    return default_target_name(source, source_default_schema_.value_or(source.schema), traits_);
   const bool has_schema = traits_.default_schema && !target.schema.text.empty();
   const auto spelled = [&](bool folded) {
     const auto part = [&](Name name, const std::string& of_source) {
       if (folded && !name.quoted) name.text = ascii_lower(name.text);
       return fill_in(name, of_source);
     };
-    return TableName{has_schema ? part(target.schema, source.schema) : default_schema, part(target.table, source.name)};
+    return TableName{has_schema ? part(target.schema, source.schema) : default_schema,
+                     part(target.table, source.name)};
   };
   TableName typed = spelled(false);
   if (exact_case) return typed;
@@ -66,31 +78,39 @@ TableName TargetNames::resolve(const TablePattern& target, const TableName& sour
   for (auto entry = first; entry != end; ++entry) {
     const TableName& table = entry->second;
     if (table == typed) return typed;
-    if ((!target.table.quoted || table.name == typed.name) && (!target.schema.quoted || table.schema == typed.schema)) similar = table;
+    if ((!target.table.quoted || table.name == typed.name) &&
+        (!target.schema.quoted || table.schema == typed.schema))
+      similar = table;
   }
   if (similar) return *similar;
   // Only the default schema's tables are listed where each schema is a database of its own.
   if (!traits_.has_one_schema) return spelled(true);
-  return equal_ignoring_case(typed.schema, default_schema) ? TableName{default_schema, spelled(true).name} : typed;
+  return equal_ignoring_case(typed.schema, default_schema)
+             ? TableName{default_schema, spelled(true).name}
+             : typed;
 }
 
-std::vector<Route> find_routes(const RuleSet& rules, const TableName& source, std::span<const TableName> siblings, const TargetNames& names) {
+std::vector<Route> find_routes(const RuleSet& rules, const TableName& source,
+                               std::span<const TableName> siblings, const TargetNames& names) {
   std::vector<Route> routes;
   if (!rules.globs.selects(source)) return routes;
   for (const TableRule& rule : rules.rules) {
     if (!selects(rules, rule, source, siblings)) continue;
-    add_route(routes, {&rule, rule.target ? names.resolve(*rule.target, source, rules.exact_names) : TableName()});
+    add_route(routes, {&rule, rule.target ? names.resolve(*rule.target, source, rules.exact_names)
+                                          : TableName()});
   }
   return routes;
 }
 
-std::vector<Route> find_captures(const RuleSet& rules, const TableName& source, std::span<const TableName> siblings, size_t trail) {
+std::vector<Route> find_captures(const RuleSet& rules, const TableName& source,
+                                 std::span<const TableName> siblings, size_t trail) {
   std::vector<Route> routes;
   for (const TableRule& rule : rules.rules) {
     if (rule.trail != trail || !selects(rules, rule, source, siblings)) continue;
     TableName name = source;
     if (rule.target) name.name = fill_in(rule.target->table, source.name);
-    if (rule.target && !rule.target->schema.text.empty()) name.schema = fill_in(rule.target->schema, source.schema);
+    if (rule.target && !rule.target->schema.text.empty())
+      name.schema = fill_in(rule.target->schema, source.schema);
     add_route(routes, {&rule, std::move(name)});
   }
   return routes;

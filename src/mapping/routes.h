@@ -19,9 +19,11 @@ class TargetNames {
  public:
   /// A bare `*` names tables as default_target_name does. Without the source's default schema,
   /// every table is taken to be in it.
-  TargetNames(TargetTraits traits, const std::vector<TableName>& tables, std::optional<std::string> source_default_schema);
+  TargetNames(TargetTraits traits, const std::vector<TableName>& tables,
+              std::optional<std::string> source_default_schema);
 
-  [[nodiscard]] TableName resolve(const TablePattern& target, const TableName& source, bool exact_case) const;
+  [[nodiscard]] TableName resolve(const TablePattern& target, const TableName& source,
+                                  bool exact_case) const;
 
  private:
   TargetTraits traits_;
@@ -32,7 +34,8 @@ class TargetNames {
 /// A Replicat's routes for a table, in the file's order. `siblings` are the source's other tables,
 /// one of which may be spelled exactly as a statement has it.
 [[nodiscard]] std::vector<Route> find_routes(const RuleSet& rules, const TableName& source,
-                                             std::span<const TableName> siblings, const TargetNames& names);
+                                             std::span<const TableName> siblings,
+                                             const TargetNames& names);
 
 /// An Extract's, for one of its trails. Their targets are the names that the trail gives the table.
 [[nodiscard]] std::vector<Route> find_captures(const RuleSet& rules, const TableName& source,

@@ -91,7 +91,9 @@ Error RowGuard::refusal(const GuardedColumn& column, Misfit misfit, const Value*
   const Error error = value_does_not_fit(
       binding_, column.index,
       fmt::format("in {}, {}", name_row(*binding_.source, row), terms_of(misfit).one_value),
- misfit == Misfit::too_long ? sqlstate::kTooLong : misfit == Misfit::out_of_range ? sqlstate::kOutOfRange : sqlstate::kBadValue);
+      misfit == Misfit::too_long       ? sqlstate::kTooLong
+      : misfit == Misfit::out_of_range ? sqlstate::kOutOfRange
+                                       : sqlstate::kBadValue);
   std::string remedy = error.remedy();
   const std::string choices = unfit_choices(misfit, column.takes_null);
   if (column.why_exact != nullptr) {

@@ -18,7 +18,8 @@ class RowMapper {
   };
 
   /// As ColumnMap's, but it throws only Error. The rules must outlive it.
-  RowMapper(const SchemaRef& input, const TableRule& rule, const TargetTable* target, const RuleSet& rules);
+  RowMapper(const SchemaRef& input, const TableRule& rule, const TargetTable* target,
+            const RuleSet& rules);
 
   [[nodiscard]] const SchemaRef& input() const { return input_; }
   [[nodiscard]] const TableRule& rule() const { return rule_; }

@@ -8,7 +8,8 @@ RecordKind Toggles::applied_as(RecordKind kind) const {
   const Toggles& on = *this;
   if (on[Toggle::insert_all_records]) return RecordKind::insert;
   if (kind == RecordKind::insert) return on[Toggle::update_inserts] ? RecordKind::update : kind;
-  if (on[kind == RecordKind::update ? Toggle::insert_updates : Toggle::insert_deletes]) return RecordKind::insert;
+  if (on[kind == RecordKind::update ? Toggle::insert_updates : Toggle::insert_deletes])
+    return RecordKind::insert;
   return on[Toggle::update_deletes] ? RecordKind::update : kind;
 }
 
@@ -18,8 +19,9 @@ bool TableRule::tolerates_errors() const {
 }
 
 bool TableRule::keeps_operations() const {
-  return std::ranges::all_of(std::array{RecordKind::insert, RecordKind::update, RecordKind::remove},
-                             [&](RecordKind kind) { return toggles.takes(kind) && toggles.applied_as(kind) == kind; });
+  return std::ranges::all_of(
+      std::array{RecordKind::insert, RecordKind::update, RecordKind::remove},
+      [&](RecordKind kind) { return toggles.takes(kind) && toggles.applied_as(kind) == kind; });
 }
 
 const TableRule* RuleSet::find(const std::string& key) const {
@@ -30,7 +32,8 @@ const TableRule* RuleSet::find(const std::string& key) const {
 RuleSet rules_for_plain_copy(bool with_target) {
   TableRule rule{.key = kPlainCopyKey, .source = {.schema = {"*"}, .table = {"*"}}};
   if (with_target) rule.target = {.table = {"*"}};
-  for (const Toggle toggle : {Toggle::truncates, Toggle::mirror_columns, Toggle::follow_filter}) rule.toggles.set(toggle, true);
+  for (const Toggle toggle : {Toggle::truncates, Toggle::mirror_columns, Toggle::follow_filter})
+    rule.toggles.set(toggle, true);
   return {.rules = {rule}};
 }
 

@@ -49,10 +49,14 @@ class Toggles {
     return given_[static_cast<size_t>(toggle)].value_or(toggle <= Toggle::trim_spaces);
   }
 
-  [[nodiscard]] bool is_turned_off(Toggle toggle) const { return given_[static_cast<size_t>(toggle)] == false; }
+  [[nodiscard]] bool is_turned_off(Toggle toggle) const {
+    return given_[static_cast<size_t>(toggle)] == false;
+  }
 
   [[nodiscard]] bool takes(RecordKind kind) const {
-    return (*this)[kind == RecordKind::insert ? Toggle::inserts : kind == RecordKind::update ? Toggle::updates : Toggle::deletes];
+    return (*this)[kind == RecordKind::insert   ? Toggle::inserts
+                   : kind == RecordKind::update ? Toggle::updates
+                                                : Toggle::deletes];
   }
 
   /// The operation that a change becomes on the target.
@@ -142,7 +146,9 @@ struct TableRule {
   std::shared_ptr<TableRule> exceptions;
 
   /// Whether the target's columns must be exactly the source's.
-  [[nodiscard]] bool mirrors_columns() const { return toggles[Toggle::mirror_columns] && !has_column_map; }
+  [[nodiscard]] bool mirrors_columns() const {
+    return toggles[Toggle::mirror_columns] && !has_column_map;
+  }
 
   /// Whether a change that fails may do anything but stop the group.
   [[nodiscard]] bool tolerates_errors() const;

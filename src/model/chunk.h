@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
-#include <optional>
 
 #include "base/bytes.h"
 #include "base/clock.h"
@@ -85,7 +85,8 @@ inline constexpr std::string_view kNoCascadeToken = "no-cascade";
 void append_token(std::string& tokens, std::string_view name, std::string_view value = {});
 
 /// Throws MalformedBytes.
-[[nodiscard]] std::optional<std::string_view> find_token(std::string_view tokens, std::string_view name);
+[[nodiscard]] std::optional<std::string_view> find_token(std::string_view tokens,
+                                                         std::string_view name);
 
 /// Appends records to a chunk. Setting `schemas` is the caller's job.
 class ChunkBuilder {
@@ -123,7 +124,8 @@ class RecordReader {
  public:
   explicit RecordReader(const Chunk& chunk)
       : bytes_(chunk.records), schemas_(chunk.schemas.get()) {}
-  RecordReader(std::string_view records, const SchemaSet* schemas) : bytes_(records), schemas_(schemas) {}
+  RecordReader(std::string_view records, const SchemaSet* schemas)
+      : bytes_(records), schemas_(schemas) {}
 
   /// The next record, valid until the next call, or null at the end. Throws MalformedBytes for an
   /// unknown kind, a cut record or a slot without a schema.

@@ -94,7 +94,8 @@ class Writer final : public TrailWriter {
 
   void add_records(std::string_view records, const std::shared_ptr<const SchemaSet>& schemas,
                    const BlockHeader& header) {
-    const bool is_due = std::exchange(wants_new_file_, false) || position().offset >= options_.file_size;
+    const bool is_due =
+        std::exchange(wants_new_file_, false) || position().offset >= options_.file_size;
     if (file_has_records_ && is_due) roll_over();
     if (schemas && schemas != described_set_) describe(schemas);
     add_block(header, records);

@@ -69,6 +69,12 @@ struct PipelineLink {
   UnfitPolicy unfit;
 };
 
+/// The statements that a table's rows pass on their way from the source to the target.
+struct Mapping {
+  std::shared_ptr<const RuleSet> captures;  ///< An Extract's; null when it passes all as it is.
+  std::vector<std::shared_ptr<const RuleSet>> applies;  ///< One for each Replicat.
+};
+
 using OpenInspector = std::function<std::unique_ptr<Inspector>(std::stop_token)>;
 
 /// The two databases, and where results are kept.
@@ -81,6 +87,7 @@ struct CompareContext {
   FileSystem& files;
   std::string results_directory;
   Clock& clock;
+  Mapping mapping;
 };
 
 /// Starts the names of the trail readers that keep changes for a later delta run.

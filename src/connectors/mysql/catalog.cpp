@@ -113,9 +113,12 @@ bool computes_values(std::span<const DeclaredColumn> columns,
 }
 
 bool has_checks(Connection& connection, const TableName& table) {
-  return !connection.query(kAction, fmt::format(R"(
+  return !connection
+              .query(kAction, fmt::format(R"(
          SELECT 1 FROM information_schema.table_constraints WHERE {0} AND constraint_type = 'CHECK'
-         UNION SELECT 1 FROM information_schema.partitions WHERE {0} AND partition_name <> '')", is_table(table))).empty();
+         UNION SELECT 1 FROM information_schema.partitions WHERE {0} AND partition_name <> '')",
+                                          is_table(table)))
+              .empty();
 }
 
 std::vector<DeclaredForeignKey> read_foreign_keys(Connection& connection, const TableName& table) {

@@ -275,7 +275,8 @@ std::vector<SqlField> Connection::first_row(std::string_view action, std::string
   constexpr unsigned kBinaryCharset = 63;
   const auto type_of = [](const MYSQL_FIELD& field) {
     if (field.type == MYSQL_TYPE_DATE) return LogicalType::date;
-    if (field.type == MYSQL_TYPE_DATETIME || field.type == MYSQL_TYPE_TIMESTAMP) return LogicalType::timestamp;
+    if (field.type == MYSQL_TYPE_DATETIME || field.type == MYSQL_TYPE_TIMESTAMP)
+      return LogicalType::timestamp;
     if (IS_NUM(field.type)) return LogicalType::decimal;
     const bool is_string = field.type >= MYSQL_TYPE_TINY_BLOB;
     return is_string && field.charsetnr == kBinaryCharset ? LogicalType::binary : LogicalType::text;

@@ -13,8 +13,8 @@
 #include "base/clock.h"
 #include "connectors/mysql/server_error.h"
 #include "engine/database_url.h"
-#include "model/value.h"
 #include "engine/sql_session.h"
+#include "model/value.h"
 
 namespace strait::mysql {
 

@@ -1,11 +1,11 @@
 #include "connectors/mysql/connector.h"
 
+#include <fmt/core.h>
+#include <cstdlib>
 #include "connectors/mysql/address.h"
 #include "connectors/mysql/inspect/inspector.h"
 #include "connectors/mysql/source/source.h"
 #include "connectors/mysql/target/target.h"
-#include <cstdlib>
-#include <fmt/core.h>
 
 namespace strait::mysql {
 
@@ -39,7 +39,7 @@ Connector connector() {
       .open_source = open_source,
       .open_target = open_target,
       .open_inspector = open_inspector,
-.url_of_login = url_of_login,
+      .url_of_login = url_of_login,
   };
 }
 

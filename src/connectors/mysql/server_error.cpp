@@ -129,7 +129,7 @@ const char* sqlstate_of(unsigned code) {
 ServerError::ServerError(std::string failure, unsigned code, const std::string& message)
     : Error(std::move(failure), cause_of(code, message),
             std::string(advice_for(code, message).remedy), advice_for(code, message).retry,
-{sqlstate_of(code), static_cast<int>(code)}) {}
+            {sqlstate_of(code), static_cast<int>(code)}) {}
 
 bool ServerError::lacks_privilege() const { return remedy() == kGrant; }
 

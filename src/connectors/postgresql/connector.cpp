@@ -3,10 +3,10 @@
 #include <absl/strings/ascii.h>
 #include <libpq-fe.h>
 
+#include "connectors/postgresql/data_source.h"
 #include "connectors/postgresql/inspect/inspector.h"
 #include "connectors/postgresql/source/source.h"
 #include "connectors/postgresql/target/target.h"
-#include "connectors/postgresql/data_source.h"
 
 namespace strait::postgresql {
 namespace {
@@ -32,8 +32,8 @@ std::string normalize(const DatabaseUrl& url) {
 }  // namespace
 
 Connector connector() {
-  return {
-      {"postgresql", "postgres"}, kExample, normalize, open_source, open_target, open_inspector, url_of_data_source};
+  return {{"postgresql", "postgres"}, kExample, normalize, open_source, open_target, open_inspector,
+          url_of_data_source};
 }
 
 }  // namespace strait::postgresql

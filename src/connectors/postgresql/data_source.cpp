@@ -19,7 +19,8 @@ std::optional<std::string> url_of_data_source(const NamedLogin& login) {
   };
   const std::string database = setting("Database");
   const std::string driver = ascii_lower(setting("Driver"));
-  if (database.empty() || (driver.find("psql") == driver.npos && driver.find("postgres") == driver.npos)) {
+  if (database.empty() ||
+      (driver.find("psql") == driver.npos && driver.find("postgres") == driver.npos)) {
     return std::nullopt;
   }
   // The second names are those of the DataDirect driver, which GoldenGate ships.

@@ -111,12 +111,17 @@ std::optional<std::string> free_rowid_name(const std::vector<std::string>& colum
 std::optional<StoredTable> read_table(Database& database, const TableName& name) {
   // While this statement has a row, the others see one version of the catalog.
   Statement present(
-      database, "SELECT sql LIKE '%CHECK%' OR sql LIKE '% AS%(%' OR sql LIKE '%STRICT%' FROM sqlite_schema " "WHERE type = 'table' AND name = ?1 COLLATE NOCASE");
+      database,
+      "SELECT sql LIKE '%CHECK%' OR sql LIKE '% AS%(%' OR sql LIKE '%STRICT%' FROM sqlite_schema "
+      "WHERE type = 'table' AND name = ?1 COLLATE NOCASE");
   if (!present.bind_text(1, name.name).next()) return std::nullopt;
   Statement options(database, "SELECT wr, strict FROM pragma_table_list(?1) WHERE type = 'table'");
   if (!options.bind_text(1, name.name).next()) return std::nullopt;
 
-  StoredTable table{.description = {.name = name, .case_blind_names = true, .checks_rows = present.integer(0) != 0, .loosely_typed = true},
+  StoredTable table{.description = {.name = name,
+                                    .case_blind_names = true,
+                                    .checks_rows = present.integer(0) != 0,
+                                    .loosely_typed = true},
                     .indexes = read_indexes(database, name.name)};
   std::vector<TargetColumn>& columns = table.description.columns;
   const bool key_has_index = std::ranges::any_of(table.indexes, &StoredIndex::primary);

@@ -215,8 +215,8 @@ void Database::fail(int code, std::string_view action) const {
   throw Error(fmt::format("cannot {} in {}", action, path_),
               has_message ? sqlite3_errmsg(handle()) : sqlite3_errstr(code), remedy_for(primary),
               is_passing ? Retry::automatic : Retry::after_operator_action,
- // SQLITE_ERROR is 1, which parameter files use for a duplicate.
- {sqlstate_of(extended), extended == SQLITE_ERROR ? 0 : extended});
+              // SQLITE_ERROR is 1, which parameter files use for a duplicate.
+              {sqlstate_of(extended), extended == SQLITE_ERROR ? 0 : extended});
 }
 
 Transaction::~Transaction() {

@@ -1,16 +1,16 @@
 #include "connectors/sqlite/target.h"
 
-#include <filesystem>
 #include <fmt/core.h>
 #include <sqlite3.h>
+#include <filesystem>
 
 #include "connectors/sqlite/catalog.h"
 #include "connectors/sqlite/check.h"
 #include "connectors/sqlite/ddl.h"
 #include "connectors/sqlite/state.h"
+#include "connectors/sqlite/user_sql.h"
 #include "connectors/sqlite/writer.h"
 #include "engine/portable_indexes.h"
-#include "connectors/sqlite/user_sql.h"
 
 namespace strait::sqlite {
 namespace {

@@ -15,7 +15,8 @@ SqlField field_of(const Statement& row, int column) {
   const StoredValue value = column_value(row, column);
   switch (value.type) {
     case StoredValue::Type::null: return field;
-    case StoredValue::Type::real: return {field.name, LogicalType::float64, fmt::format("{}", value.real)};
+    case StoredValue::Type::real:
+      return {field.name, LogicalType::float64, fmt::format("{}", value.real)};
     case StoredValue::Type::integer: field.type = LogicalType::integer; break;
     case StoredValue::Type::blob: field.type = LogicalType::binary; break;
     case StoredValue::Type::text: break;

@@ -192,7 +192,8 @@ void Writer::bind_written(Statement& statement, std::span<const ColumnIndex> col
   for (const ColumnIndex column : columns) {
     if (row[column].is_null() && routes_[column].is_rowid) {
       throw value_does_not_fit(binding_, column,
-                               "the value is NULL, which a primary key turns into a new number", sqlstate::kNotNull);
+                               "the value is NULL, which a primary key turns into a new number",
+                               sqlstate::kNotNull);
     }
     bind(statement, ++parameter, column, row[column]);
   }

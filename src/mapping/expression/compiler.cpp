@@ -20,24 +20,29 @@ const Function& function_for(const Expr& call) {
   const std::vector<Function>& known = all_functions();
   const auto found = std::ranges::find(known, call.text, &Function::name);
   if (found == known.end()) {
-    throw BadExpression(call, fmt::format("{} is no function that Strait has{}", call.text,
-                                    suggestion(call.text, names_of(known))), true);
+    throw BadExpression(call,
+                        fmt::format("{} is no function that Strait has{}", call.text,
+                                    suggestion(call.text, names_of(known))),
+                        true);
   }
   const size_t count = call.arguments.size();
   const Arity& arity = found->arity;
   if (count < arity.least || count > arity.most || (count - arity.least) % arity.step != 0) {
-    throw BadExpression(call, fmt::format("{0} cannot take {1} argument{2}; write {0} ({3})", call.text,
-                                          count, count == 1 ? "" : "s", found->parameters));
+    throw BadExpression(
+        call, fmt::format("{0} cannot take {1} argument{2}; write {0} ({3})", call.text, count,
+                          count == 1 ? "" : "s", found->parameters));
   }
   return *found;
 }
 
 }  // namespace
 
-std::optional<size_t> find_name(std::span<const std::string_view> names, std::string_view name, bool quoted) {
+std::optional<size_t> find_name(std::span<const std::string_view> names, std::string_view name,
+                                bool quoted) {
   auto found = std::ranges::find(names, name);
   if (found == names.end() && !quoted) {
-    found = std::ranges::find_if(names, [&](std::string_view other) { return equal_ignoring_case(other, name); });
+    found = std::ranges::find_if(
+        names, [&](std::string_view other) { return equal_ignoring_case(other, name); });
   }
   return found == names.end() ? std::nullopt : std::optional<size_t>(found - names.begin());
 }
@@ -56,7 +61,8 @@ Evaluator Compiler::compile(const Expr& expr) {
     }
     case Expr::Kind::text:
       return constant(is_utf8(expr.text) ? LogicalType::text : LogicalType::binary, expr.text);
-    case Expr::Kind::name: return expr.qualifier.empty() ? column(expr, &Frame::row) : lookup_result(expr);
+    case Expr::Kind::name:
+      return expr.qualifier.empty() ? column(expr, &Frame::row) : lookup_result(expr);
     case Expr::Kind::call: break;
   }
   const Function& function = function_for(expr);
@@ -79,9 +85,13 @@ Evaluator Compiler::column(const Expr& name, Value* Frame::*image) {
   const std::vector<std::string_view> names = names_of(table_->columns);
   const auto index = find_name(names, name.text, name.quoted);
   if (!index) {
-    throw BadExpression(name, fmt::format("{} has no column {}{}", table_->name.display(), name.text,
-        name.quoted ? "; if this is text, put it in single quotes, or put NOUSEANSISQLQUOTES in GLOBALS"
-                    : suggestion(name.text, names)));
+    throw BadExpression(
+        name,
+        fmt::format(
+            "{} has no column {}{}", table_->name.display(), name.text,
+            name.quoted
+                ? "; if this is text, put it in single quotes, or put NOUSEANSISQLQUOTES in GLOBALS"
+                : suggestion(name.text, names)));
   }
   dependencies.columns.insert(static_cast<ColumnIndex>(*index));
   return [image, i = *index, type = table_->columns[*index].type.logical](Frame& frame) {
@@ -98,16 +108,19 @@ Evaluator Compiler::lookup_result(const Expr& name) {
   const std::vector<std::string_view> names(lookup_names_.begin(), lookup_names_.end());
   const auto index = find_name(names, name.qualifier, false);
   if (!index) {
-    throw BadExpression(name, fmt::format("this statement has no SQLEXEC called {}{}", name.qualifier,
-                                          suggestion(name.qualifier, names)));
+    throw BadExpression(name, fmt::format("this statement has no SQLEXEC called {}{}",
+                                          name.qualifier, suggestion(name.qualifier, names)));
   }
   return [i = *index, name](Frame& frame) {
     if (frame.lookups == nullptr || (*frame.lookups)[i].empty()) return Datum();
     const std::vector<SqlField>& fields = (*frame.lookups)[i];
-    const auto found = equal_ignoring_case(name.text, "RETURN_VALUE") ? 0 : find_name(names_of(fields), name.text, name.quoted);
+    const auto found = equal_ignoring_case(name.text, "RETURN_VALUE")
+                           ? 0
+                           : find_name(names_of(fields), name.text, name.quoted);
     if (!found) throw BadExpression(name, fmt::format("{} gives no {}", name.qualifier, name.text));
     const SqlField& field = fields[*found];
-    return field.bytes ? Datum::of(field.type, frame.arena.copy(*field.bytes)) : Datum{Datum::State::null};
+    return field.bytes ? Datum::of(field.type, frame.arena.copy(*field.bytes))
+                       : Datum{Datum::State::null};
   };
 }
 
@@ -115,7 +128,8 @@ void Compiler::mark_unreproducible(std::string why) {
   if (dependencies.unreproducible.empty()) dependencies.unreproducible = std::move(why);
 }
 
-Evaluator strict_call(std::vector<Evaluator> arguments, std::function<Datum(Arguments, Arena&)> apply) {
+Evaluator strict_call(std::vector<Evaluator> arguments,
+                      std::function<Datum(Arguments, Arena&)> apply) {
   return [arguments = std::move(arguments), apply = std::move(apply)](Frame& frame) {
     absl::InlinedVector<Datum, 4> values;
     Datum::State state = Datum::State::present;

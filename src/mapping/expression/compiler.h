@@ -57,8 +57,8 @@ class Compiler {
 };
 
 /// Exact first, then, unless `quoted`, whatever the letter case.
-[[nodiscard]] std::optional<size_t> find_name(std::span<const std::string_view> names, std::string_view name,
-                                              bool quoted);
+[[nodiscard]] std::optional<size_t> find_name(std::span<const std::string_view> names,
+                                              std::string_view name, bool quoted);
 
 template <typename Columns>
 [[nodiscard]] std::vector<std::string_view> names_of(const Columns& columns) {
@@ -69,6 +69,7 @@ template <typename Columns>
 }
 
 /// `; did you mean NAME?`, or nothing.
-[[nodiscard]] std::string suggestion(std::string_view word, std::span<const std::string_view> known);
+[[nodiscard]] std::string suggestion(std::string_view word,
+                                     std::span<const std::string_view> known);
 
 }  // namespace strait

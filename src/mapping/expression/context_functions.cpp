@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include "base/text.h"
 #include "mapping/expression/decimal.h"
 #include "mapping/expression/functions.h"
@@ -20,7 +21,8 @@ Evaluator before(const Expr& call, Compiler& compiler) {
 
 Evaluator after(const Expr& call, Compiler& compiler) {
   compiler.mark_unreproducible("@AFTER");
-  return compiler.column(call.arguments[0], &Frame::after); }
+  return compiler.column(call.arguments[0], &Frame::after);
+}
 
 Evaluator before_or_after(const Expr& call, Compiler& compiler) {
   return [old = before(call, compiler), recent = after(call, compiler)](Frame& frame) {
@@ -29,7 +31,9 @@ Evaluator before_or_after(const Expr& call, Compiler& compiler) {
   };
 }
 
-Evaluator lookup(const Expr& call, Compiler& compiler) { return compiler.lookup_result(call.arguments[0]); }
+Evaluator lookup(const Expr& call, Compiler& compiler) {
+  return compiler.lookup_result(call.arguments[0]);
+}
 
 Evaluator token(const Expr& call, Compiler& compiler) {
   compiler.mark_unreproducible("a token");
@@ -40,7 +44,8 @@ Evaluator token(const Expr& call, Compiler& compiler) {
 }
 
 Evaluator database_function(const Expr& call, Compiler& compiler) {
-  if (call.arguments[0].kind != Expr::Kind::text) throw BadExpression(call, "@DBFUNCTION takes SQL in quotes");
+  if (call.arguments[0].kind != Expr::Kind::text)
+    throw BadExpression(call, "@DBFUNCTION takes SQL in quotes");
   compiler.mark_unreproducible("@DBFUNCTION");
   return [sql = UserSql{{"SELECT " + call.arguments[0].text}}](Frame& frame) {
     if (frame.environment.session == nullptr) return Datum();
@@ -55,16 +60,20 @@ Evaluator range(const Expr& call, Compiler& compiler) {
   const auto bucket = whole_number(call.arguments[0].text);
   const auto buckets = whole_number(call.arguments[1].text);
   if (!bucket || !buckets || *bucket < 1 || *bucket > *buckets) {
-    throw BadExpression(call, "@RANGE takes the number of this range, from 1, and the number of ranges");
+    throw BadExpression(call,
+                        "@RANGE takes the number of this range, from 1, and the number of ranges");
   }
   std::vector<Evaluator> parts = compiler.compile_all(std::span(call.arguments).subspan(2));
   if (const TableSchema* table = compiler.table(); table != nullptr && parts.empty()) {
-    const auto add = [&](const Column& column) { parts.push_back(compiler.compile({Expr::Kind::name, column.name})); };
+    const auto add = [&](const Column& column) {
+      parts.push_back(compiler.compile({Expr::Kind::name, column.name}));
+    };
     for (const ColumnIndex index : table->key) add(table->columns[index]);
     if (table->key.empty()) std::ranges::for_each(table->columns, add);
   }
   compiler.dependencies.range = true;
-  return [parts, wanted = static_cast<uint64_t>(*bucket - 1), count = static_cast<uint64_t>(*buckets)](Frame& frame) {
+  return [parts, wanted = static_cast<uint64_t>(*bucket - 1),
+          count = static_cast<uint64_t>(*buckets)](Frame& frame) {
     if (frame.environment.ignores_ranges) return Datum::truth(true);
     uint64_t hash = 0;
     for (const Evaluator& part : parts) {
@@ -89,20 +98,38 @@ std::string encode_token(const Datum& value) {
 Datum decode_token(std::string_view encoded) {
   if (encoded.empty()) return {Datum::State::null};
   if (encoded.front() == 'n') return Datum::number(encoded.substr(1));
-  return Datum::of(encoded.front() == 'b' ? LogicalType::binary : LogicalType::text, encoded.substr(1));
+  return Datum::of(encoded.front() == 'b' ? LogicalType::binary : LogicalType::text,
+                   encoded.substr(1));
 }
 
 std::vector<Function> context_functions() {
   constexpr Arity kOne{1, 1};
   return {
-      {"@BEFORE", "column", "Its value before the change; also written `BEFORE column` and `BEFORE.column`", kOne, nullptr, before},
+      {"@BEFORE", "column",
+       "Its value before the change; also written `BEFORE column` and `BEFORE.column`", kOne,
+       nullptr, before},
       {"@AFTER", "column", "Its value after the change", kOne, nullptr, after},
-      {"@BEFOREAFTER", "column", "The value before if there is one, else the value after", kOne, nullptr, before_or_after},
-      {"@GETVAL", "id.name", "A result of the SQLEXEC with that ID; also written `id.name`", kOne, nullptr, lookup},
-      {"@TOKEN", "'name'", "What TOKENS attached under that name, or MISSING", kOne, nullptr, token},
-      {"@DBFUNCTION", "'sql'", "What the group's database gives for `SELECT sql`, asked for each row", kOne, nullptr, database_function},
-      {"@RANGE", "i, n [, column, ...]", "Whether the key, or those columns, hash to range i of n", {2, kAnyNumber}, nullptr, range},
-      {"@GETENV", "'group' [, 'key']", "A fact of the change or of the process; see below", {1, 4}, nullptr, compile_getenv},
+      {"@BEFOREAFTER", "column", "The value before if there is one, else the value after", kOne,
+       nullptr, before_or_after},
+      {"@GETVAL", "id.name", "A result of the SQLEXEC with that ID; also written `id.name`", kOne,
+       nullptr, lookup},
+      {"@TOKEN", "'name'", "What TOKENS attached under that name, or MISSING", kOne, nullptr,
+       token},
+      {"@DBFUNCTION", "'sql'",
+       "What the group's database gives for `SELECT sql`, asked for each row", kOne, nullptr,
+       database_function},
+      {"@RANGE",
+       "i, n [, column, ...]",
+       "Whether the key, or those columns, hash to range i of n",
+       {2, kAnyNumber},
+       nullptr,
+       range},
+      {"@GETENV",
+       "'group' [, 'key']",
+       "A fact of the change or of the process; see below",
+       {1, 4},
+       nullptr,
+       compile_getenv},
   };
 }
 

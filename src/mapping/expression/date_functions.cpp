@@ -14,13 +14,42 @@ namespace {
 
 constexpr int64_t kJulianDayOfEpoch = 2'440'588;
 constexpr int64_t kStartOf1980 = 315'532'800;
-constexpr auto kMonths = std::to_array<std::string_view>({"JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"});
-constexpr auto kWeekdays = std::to_array<std::string_view>({"SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"});
+constexpr auto kMonths = std::to_array<std::string_view>(
+    {"JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"});
+constexpr auto kWeekdays =
+    std::to_array<std::string_view>({"SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"});
 
-enum class Element : uint8_t { stratus, jtsgmt, jtslct, ffffff, phamis, cdate, yyyy, dow0, dow1, dowa, mmm, ddd, jul, jts, tts, cc, yy, mm, dd, hh, mi, ss, literal };
+enum class Element : uint8_t {
+  stratus,
+  jtsgmt,
+  jtslct,
+  ffffff,
+  phamis,
+  cdate,
+  yyyy,
+  dow0,
+  dow1,
+  dowa,
+  mmm,
+  ddd,
+  jul,
+  jts,
+  tts,
+  cc,
+  yy,
+  mm,
+  dd,
+  hh,
+  mi,
+  ss,
+  literal
+};
 
 /// In that order, which has the longer of two names first.
-constexpr auto kElements = std::to_array<std::string_view>({"STRATUS", "JTSGMT", "JTSLCT", "FFFFFF", "PHAMIS", "CDATE", "YYYY", "DOW0", "DOW1", "DOWA", "MMM", "DDD", "JUL", "JTS", "TTS", "CC", "YY", "MM", "DD", "HH", "MI", "SS"});
+constexpr auto kElements = std::to_array<std::string_view>(
+    {"STRATUS", "JTSGMT", "JTSLCT", "FFFFFF", "PHAMIS", "CDATE", "YYYY", "DOW0",
+     "DOW1",    "DOWA",   "MMM",    "DDD",    "JUL",    "JTS",   "TTS",  "CC",
+     "YY",      "MM",     "DD",     "HH",     "MI",     "SS"});
 
 /// Takes one element, or one other byte, off the front of a format.
 Element take_element(std::string_view& format) {
@@ -86,7 +115,8 @@ class DateReader {
       case dow1: digits(text, 1, 1); break;
       case dowa: name(text, kWeekdays); break;
       case jul: {
-        const MomentParts day = split_moment((digits(text, 1, 7) - kJulianDayOfEpoch) * kMicrosInDay);
+        const MomentParts day =
+            split_moment((digits(text, 1, 7) - kJulianDayOfEpoch) * kMicrosInDay);
         std::tie(parts_.year, parts_.month, parts_.day) = std::tie(day.year, day.month, day.day);
         break;
       }
@@ -94,7 +124,10 @@ class DateReader {
       case jtsgmt: parts_ = split_moment(to_local(digits(text, 1, 18) - kJulianEpoch)); break;
       case jtslct: parts_ = split_moment(digits(text, 1, 18) - kJulianEpoch); break;
       case cdate: parts_ = split_moment(to_local(digits(text, 1, 12) * kMicrosInSecond)); break;
-      case stratus: parts_ = split_moment(to_local((digits(text, 1, 16) / 65536 + kStartOf1980) * kMicrosInSecond)); break;
+      case stratus:
+        parts_ =
+            split_moment(to_local((digits(text, 1, 16) / 65536 + kStartOf1980) * kMicrosInSecond));
+        break;
       case literal:
         is_valid_ = !text.empty() && (text.front() < '0' || text.front() > '9');
         text.remove_prefix(is_valid_ ? 1 : 0);
@@ -110,7 +143,9 @@ class DateReader {
 
 std::optional<std::string> write(Element element, Moment moment, const MomentParts& at) {
   using enum Element;
-  const auto padded = [](int64_t number, int width) { return fmt::format("{:0{}}", number, width); };
+  const auto padded = [](int64_t number, int width) {
+    return fmt::format("{:0{}}", number, width);
+  };
   const int64_t days = whole_units(moment, kMicrosInDay);
   const int64_t weekday = (days % 7 + 11) % 7;
   switch (element) {
@@ -146,7 +181,8 @@ Datum convert_date(Arguments values, Arena& arena) {
   for (std::string_view format = values[0].bytes; !format.empty();) {
     const char byte = format.front();
     const Element element = take_element(format);
-    const auto part = element == Element::literal ? std::string(1, byte) : write(element, *moment, parts);
+    const auto part =
+        element == Element::literal ? std::string(1, byte) : write(element, *moment, parts);
     if (!part) return Datum::invalid();
     text += *part;
   }
@@ -157,27 +193,32 @@ Evaluator date(const Expr& call, Compiler& compiler) {
   for (size_t i = 1; i < call.arguments.size(); i += 2) {
     const std::string format = ascii_upper(call.arguments[i].text);
     if (format == "TTS" || format == "PHAMIS") {
-      throw BadExpression(call.arguments[i], fmt::format("Strait cannot read {} dates", format), true);
+      throw BadExpression(call.arguments[i], fmt::format("Strait cannot read {} dates", format),
+                          true);
     }
   }
   return strict_call(compiler.compile_all(call.arguments), convert_date);
 }
 
 Evaluator date_difference(const Expr& call, Compiler& compiler) {
-  const int64_t unit = keyword_argument(call.arguments[0], {"DD", "SS"}) == 0 ? kMicrosInDay : kMicrosInSecond;
-  return strict_call(compiler.compile_all(std::span(call.arguments).subspan(1)), [unit](Arguments values, Arena& arena) {
-    const auto from = parse_moment(values[0].bytes);
-    const auto to = parse_moment(values[1].bytes);
-    if (!from || !to) return Datum::invalid();
-    return integer_datum(whole_units(*to, unit) - whole_units(*from, unit), arena);
-  });
+  const int64_t unit =
+      keyword_argument(call.arguments[0], {"DD", "SS"}) == 0 ? kMicrosInDay : kMicrosInSecond;
+  return strict_call(compiler.compile_all(std::span(call.arguments).subspan(1)),
+                     [unit](Arguments values, Arena& arena) {
+                       const auto from = parse_moment(values[0].bytes);
+                       const auto to = parse_moment(values[1].bytes);
+                       if (!from || !to) return Datum::invalid();
+                       return integer_datum(whole_units(*to, unit) - whole_units(*from, unit),
+                                            arena);
+                     });
 }
 
 Evaluator now(const Expr& /*call*/, Compiler& compiler) {
   compiler.mark_unreproducible("the current time");
   return [in_utc = compiler.reads_clocks_in_utc()](Frame& frame) {
     const UnixMicros time = system_clock().now();
-    return Datum::of(LogicalType::timestamp, frame.arena.copy(format_moment(in_utc ? time : to_local(time))).substr(0, 19));
+    return Datum::of(LogicalType::timestamp,
+                     frame.arena.copy(format_moment(in_utc ? time : to_local(time))).substr(0, 19));
   };
 }
 
@@ -185,8 +226,18 @@ Evaluator now(const Expr& /*call*/, Compiler& compiler) {
 
 std::vector<Function> date_functions() {
   return {
-      {"@DATE", "output format, format, value, ...", "The date in the values, each read by the format before it, in the output format", {3, kAnyNumber, 2}, nullptr, date},
-      {"@DATEDIFF", "'DD' or 'SS', a, b", "The days or seconds from a to b", {3, 3}, nullptr, date_difference},
+      {"@DATE",
+       "output format, format, value, ...",
+       "The date in the values, each read by the format before it, in the output format",
+       {3, kAnyNumber, 2},
+       nullptr,
+       date},
+      {"@DATEDIFF",
+       "'DD' or 'SS', a, b",
+       "The days or seconds from a to b",
+       {3, 3},
+       nullptr,
+       date_difference},
       {"@DATENOW", "", "The local time, to the second", {0, 0}, nullptr, now},
   };
 }

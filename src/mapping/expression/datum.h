@@ -16,7 +16,9 @@ struct Datum {
   LogicalType type = LogicalType::text;
   std::string_view bytes;
 
-  static Datum of(LogicalType type, std::string_view bytes) { return {State::present, type, bytes}; }
+  static Datum of(LogicalType type, std::string_view bytes) {
+    return {State::present, type, bytes};
+  }
   static Datum of(LogicalType type, const Value& value) {
     if (value.has_bytes()) return of(type, value.bytes());
     return {value.is_null() ? State::null : State::missing, type};
@@ -29,12 +31,14 @@ struct Datum {
   [[nodiscard]] bool is_present() const { return state == State::present; }
 
   [[nodiscard]] bool is_numeric() const {
-    return type == LogicalType::integer || type == LogicalType::decimal || type == LogicalType::boolean ||
-           type == LogicalType::float32 || type == LogicalType::float64;
+    return type == LogicalType::integer || type == LogicalType::decimal ||
+           type == LogicalType::boolean || type == LogicalType::float32 ||
+           type == LogicalType::float64;
   }
 
   [[nodiscard]] bool is_moment() const {
-    return type == LogicalType::date || type == LogicalType::timestamp || type == LogicalType::instant;
+    return type == LogicalType::date || type == LogicalType::timestamp ||
+           type == LogicalType::instant;
   }
 };
 

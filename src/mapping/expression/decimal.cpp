@@ -97,7 +97,8 @@ std::optional<std::string> plain_number(std::string_view text) {
   return number ? std::optional(number->to_string()) : std::nullopt;
 }
 
-std::optional<std::string> calculate(char operation, std::string_view a_text, std::string_view b_text) {
+std::optional<std::string> calculate(char operation, std::string_view a_text,
+                                     std::string_view b_text) {
   if (const auto a = small_integer(a_text), b = small_integer(b_text); a && b) {
     if (const auto result = calculate_small(operation, *a, *b)) return std::to_string(*result);
   }
@@ -134,13 +135,15 @@ std::string_view cut_to_scale(std::string_view digits, size_t scale, std::string
     return scratch.assign(digits).append(given == 0 ? "." : "").append(scale - given, '0');
   }
   if (given > scale) digits = digits.substr(0, scale == 0 ? point : point + 1 + scale);
-  if (digits.starts_with('-') && digits.find_first_of("123456789") == digits.npos) digits.remove_prefix(1);
+  if (digits.starts_with('-') && digits.find_first_of("123456789") == digits.npos)
+    digits.remove_prefix(1);
   return digits;
 }
 
 std::optional<int64_t> whole_number(std::string_view text) {
   const size_t point = text.find('.');
-  if (point != text.npos && text.find_first_not_of('0', point + 1) != text.npos) return std::nullopt;
+  if (point != text.npos && text.find_first_not_of('0', point + 1) != text.npos)
+    return std::nullopt;
   return small_integer(text.substr(0, point));
 }
 

@@ -13,7 +13,8 @@ namespace strait {
 
 /// `operation` is one of `+ - * /` and `\`, the remainder. A quotient is cut after
 /// kQuotientScale digits, or its operands' if they have more. Nullopt for a division by zero.
-[[nodiscard]] std::optional<std::string> calculate(char operation, std::string_view a, std::string_view b);
+[[nodiscard]] std::optional<std::string> calculate(char operation, std::string_view a,
+                                                   std::string_view b);
 
 inline constexpr size_t kQuotientScale = 38;
 
@@ -21,7 +22,8 @@ inline constexpr size_t kQuotientScale = 38;
 [[nodiscard]] std::optional<int> compare_numbers(std::string_view a, std::string_view b);
 
 /// Canonical digits with `scale` of them after the point, cut toward zero.
-[[nodiscard]] std::string_view cut_to_scale(std::string_view digits, size_t scale, std::string& scratch);
+[[nodiscard]] std::string_view cut_to_scale(std::string_view digits, size_t scale,
+                                            std::string& scratch);
 
 /// Nullopt also for a fraction, and beyond 64 bits.
 [[nodiscard]] std::optional<int64_t> whole_number(std::string_view text);

@@ -41,7 +41,8 @@ struct Function {
                                     std::function<Datum(Arguments, Arena&)> apply);
 
 /// The place in `choices` of an argument that is a bare or quoted keyword. Throws BadExpression.
-[[nodiscard]] size_t keyword_argument(const Expr& argument, std::initializer_list<std::string_view> choices);
+[[nodiscard]] size_t keyword_argument(const Expr& argument,
+                                      std::initializer_list<std::string_view> choices);
 
 /// 1 or 0 for a number; anything else that is present is INVALID.
 [[nodiscard]] Datum truth_of(const Datum& value);

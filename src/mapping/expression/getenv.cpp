@@ -24,27 +24,43 @@ struct Site {
 using Reader = Datum (*)(Frame&, const Site&);
 
 Datum text(Frame& frame, std::string_view bytes) { return Datum::text(frame.arena.copy(bytes)); }
-Datum number(Frame& frame, uint64_t value) { return Datum::number(frame.arena.copy(std::to_string(value))); }
+Datum number(Frame& frame, uint64_t value) {
+  return Datum::number(frame.arena.copy(std::to_string(value)));
+}
 
 Datum commit_time(Frame& frame, const Site& site) {
   const UnixMicros time = frame.context.transaction.commit_time;
   return text(frame, format_moment(site.in_utc ? time : to_local(time)));
 }
 
-Datum csn(Frame& frame, const Site& /*site*/) { return number(frame, frame.context.transaction.csn); }
-Datum transaction_id(Frame& frame, const Site& /*site*/) { return number(frame, frame.context.transaction.transaction_id); }
-Datum file_sequence(Frame& frame, const Site& /*site*/) { return number(frame, frame.context.file_sequence); }
-Datum file_offset(Frame& frame, const Site& /*site*/) { return number(frame, frame.context.file_offset); }
+Datum csn(Frame& frame, const Site& /*site*/) {
+  return number(frame, frame.context.transaction.csn);
+}
+Datum transaction_id(Frame& frame, const Site& /*site*/) {
+  return number(frame, frame.context.transaction.transaction_id);
+}
+Datum file_sequence(Frame& frame, const Site& /*site*/) {
+  return number(frame, frame.context.file_sequence);
+}
+Datum file_offset(Frame& frame, const Site& /*site*/) {
+  return number(frame, frame.context.file_offset);
+}
 Datum table_name(Frame& frame, const Site& site) { return text(frame, site.table->name.display()); }
-Datum group_name(Frame& frame, const Site& /*site*/) { return text(frame, ascii_upper(frame.environment.group)); }
-Datum julian_now(Frame& frame, const Site& /*site*/) { return number(frame, system_clock().now() + kJulianEpoch); }
+Datum group_name(Frame& frame, const Site& /*site*/) {
+  return text(frame, ascii_upper(frame.environment.group));
+}
+Datum julian_now(Frame& frame, const Site& /*site*/) {
+  return number(frame, system_clock().now() + kJulianEpoch);
+}
 
 /// These logs do not record it.
 Datum not_logged(Frame& /*frame*/, const Site& /*site*/) { return {Datum::State::null}; }
 
 template <int64_t kUnit>
 Datum lag(Frame& frame, const Site& /*site*/) {
-  return number(frame, std::max<int64_t>(system_clock().now() - frame.context.transaction.commit_time, 0) / kUnit);
+  return number(
+      frame,
+      std::max<int64_t>(system_clock().now() - frame.context.transaction.commit_time, 0) / kUnit);
 }
 
 template <std::string SessionFacts::*kFact>
@@ -76,7 +92,8 @@ Datum user_name(Frame& /*frame*/, const Site& /*site*/) {
 
 Datum records_output(Frame& frame, const Site& /*site*/) {
   uint64_t total = 0;
-  for (const auto& [table, counts] : frame.environment.memory.tables) total = std::reduce(counts.begin(), counts.end(), total);
+  for (const auto& [table, counts] : frame.environment.memory.tables)
+    total = std::reduce(counts.begin(), counts.end(), total);
   return number(frame, total);
 }
 
@@ -88,11 +105,16 @@ struct Entry {
 
 constexpr auto kEntries = std::to_array<Entry>({
     {"GGHEADER", "COMMITTIMESTAMP", commit_time},
-    {"GGHEADER", "OPTYPE", [](Frame& f, const Site& site) { return Datum::text(operation_name(f, *site.table)); }},
-    {"GGHEADER", "BEFOREAFTERINDICATOR", [](Frame& f, const Site&) { return Datum::text(f.row == f.after ? "AFTER" : "BEFORE"); }},
+    {"GGHEADER", "OPTYPE",
+     [](Frame& f, const Site& site) { return Datum::text(operation_name(f, *site.table)); }},
+    {"GGHEADER", "BEFOREAFTERINDICATOR",
+     [](Frame& f, const Site&) { return Datum::text(f.row == f.after ? "AFTER" : "BEFORE"); }},
     {"GGHEADER", "TABLENAME", table_name},
     {"GGHEADER", "OBJECTNAME", table_name},
-    {"GGHEADER", "RECORDLENGTH", [](Frame& f, const Site&) { return number(f, f.record.before.size() + f.record.after.size()); }},
+    {"GGHEADER", "RECORDLENGTH",
+     [](Frame& f, const Site&) {
+       return number(f, f.record.before.size() + f.record.after.size());
+     }},
     {"GGHEADER", "LOGPOSITION", csn},
     {"GGHEADER", "LOGRBA", file_sequence},
     {"GGHEADER", "TRANSACTIONINDICATOR", place_in_transaction},
@@ -104,17 +126,24 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"TRANSACTION", "NAME", not_logged},
     {"TRANSACTION", "USERID", not_logged},
     {"TRANSACTION", "USERNAME", not_logged},
-    {"LASTERR", "DBERRNUM", [](Frame& f, const Site&) { return integer_datum(f.environment.last_error.number, f.arena); }},
-    {"LASTERR", "DBERRMSG", [](Frame& f, const Site&) { return text(f, f.environment.last_error.message); }},
-    {"LASTERR", "OPTYPE", [](Frame& f, const Site&) { return text(f, f.environment.last_error.operation); }},
-    {"LASTERR", "ERRTYPE", [](Frame& f, const Site&) { return Datum::text(f.environment.last_error.in_mapping ? "MAP" : "DB"); }},
+    {"LASTERR", "DBERRNUM",
+     [](Frame& f, const Site&) { return integer_datum(f.environment.last_error.number, f.arena); }},
+    {"LASTERR", "DBERRMSG",
+     [](Frame& f, const Site&) { return text(f, f.environment.last_error.message); }},
+    {"LASTERR", "OPTYPE",
+     [](Frame& f, const Site&) { return text(f, f.environment.last_error.operation); }},
+    {"LASTERR", "ERRTYPE",
+     [](Frame& f, const Site&) {
+       return Datum::text(f.environment.last_error.in_mapping ? "MAP" : "DB");
+     }},
     {"RECORD", "FILESEQNO", file_sequence},
     {"RECORD", "FILERBA", file_offset},
     {"RECORD", "RSN", csn},
     {"RECORD", "TIMESTAMP", commit_time},
     {"RECORD", "ROWID", not_logged},
     {"GGENVIRONMENT", "GROUPNAME", group_name},
-    {"GGENVIRONMENT", "GROUPTYPE", [](Frame& f, const Site&) { return Datum::text(f.environment.group_type); }},
+    {"GGENVIRONMENT", "GROUPTYPE",
+     [](Frame& f, const Site&) { return Datum::text(f.environment.group_type); }},
     {"GGENVIRONMENT", "GROUPDESCRIPTION", not_logged},
     {"GGENVIRONMENT", "DOMAINNAME", not_logged},
     {"GGENVIRONMENT", "HOSTNAME", host_name},
@@ -125,7 +154,10 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"DBENVIRONMENT", "SERVERNAME", session_fact<&SessionFacts::server>},
     {"DBENVIRONMENT", "DBVERSION", session_fact<&SessionFacts::version>},
     {"GGFILEHEADER", "FILESEQNO", file_sequence},
-    {"GGFILEHEADER", "FILENAME", [](Frame& f, const Site&) { return text(f, fmt::format("{}{:09}", f.environment.trail, f.context.file_sequence)); }},
+    {"GGFILEHEADER", "FILENAME",
+     [](Frame& f, const Site&) {
+       return text(f, fmt::format("{}{:09}", f.environment.trail, f.context.file_sequence));
+     }},
     {"LAG", "", lag<kMicrosInSecond>},
     {"LAG", "SEC", lag<kMicrosInSecond>},
     {"LAG", "MSEC", lag<1000>},
@@ -137,17 +169,22 @@ constexpr auto kEntries = std::to_array<Entry>({
 
 Evaluator statistic(const Expr& call, bool is_delta) {
   const size_t count = call.arguments.size();
-  if (count != 2 && count != 4) throw BadExpression(call, "write @GETENV ('STATS', ['TABLE', 'name',] 'DML')");
-  const size_t kind = keyword_argument(call.arguments.back(), {"INSERT", "UPDATE", "DELETE", "TRUNCATE", "DML"});
+  if (count != 2 && count != 4)
+    throw BadExpression(call, "write @GETENV ('STATS', ['TABLE', 'name',] 'DML')");
+  const size_t kind =
+      keyword_argument(call.arguments.back(), {"INSERT", "UPDATE", "DELETE", "TRUNCATE", "DML"});
   const std::string tables = count == 4 ? call.arguments[2].text : "*";
   return [kind, is_delta, tables, site = call.place.text](Frame& frame) {
     Memory& statistics = frame.environment.memory;
     uint64_t total = 0;
     for (const auto& [table, counts] : statistics.tables) {
-      if (!matches_wildcards(tables, table.display(), true) && !matches_wildcards(tables, table.name, true)) continue;
+      if (!matches_wildcards(tables, table.display(), true) &&
+          !matches_wildcards(tables, table.name, true))
+        continue;
       total += kind < counts.size() ? counts.at(kind) : counts[0] + counts[1] + counts[2];
     }
-    return number(frame, total - (is_delta ? std::exchange(statistics.last_asked[site], total) : 0));
+    return number(frame,
+                  total - (is_delta ? std::exchange(statistics.last_asked[site], total) : 0));
   };
 }
 
@@ -156,9 +193,10 @@ Evaluator statistic(const Expr& call, bool is_delta) {
 std::string_view operation_name(const Frame& frame, const TableSchema& table) {
   if (frame.record.kind == RecordKind::insert) return "INSERT";
   if (frame.record.kind == RecordKind::remove) return "DELETE";
-  const bool key_changed = frame.before != nullptr && std::ranges::any_of(table.key, [&](ColumnIndex i) {
-    return !frame.after[i].is_absent() && frame.before[i] != frame.after[i];
-  });
+  const bool key_changed =
+      frame.before != nullptr && std::ranges::any_of(table.key, [&](ColumnIndex i) {
+        return !frame.after[i].is_absent() && frame.before[i] != frame.after[i];
+      });
   return key_changed ? "PK UPDATE" : "SQL COMPUPDATE";
 }
 
@@ -178,7 +216,8 @@ Evaluator compile_getenv(const Expr& call, Compiler& compiler) {
   if (group == "ORATRANSACTION") group = "TRANSACTION";
   const std::string given_key = call.arguments.size() > 1 ? call.arguments[1].text : "";
   const std::string key = ascii_upper(given_key);
-  if (group != "GGHEADER" || !key.ends_with("NAME")) compiler.mark_unreproducible(fmt::format("@GETENV's {}", key.empty() ? group : key));
+  if (group != "GGHEADER" || !key.ends_with("NAME"))
+    compiler.mark_unreproducible(fmt::format("@GETENV's {}", key.empty() ? group : key));
   compiler.dependencies.statistics |= group.ends_with("STATS") || group == "RECSOUTPUT";
   if (group == "STATS" || group == "DELTASTATS") return statistic(call, group != "STATS");
   if (group == "OSVARIABLE") {
@@ -189,15 +228,21 @@ Evaluator compile_getenv(const Expr& call, Compiler& compiler) {
   }
   for (const Entry& entry : kEntries) {
     if (entry.group != group || entry.key != key) continue;
-    return [read = entry.read, site = Site{compiler.table(), compiler.reads_clocks_in_utc()}](Frame& frame) { return read(frame, site); };
+    return [read = entry.read, site = Site{compiler.table(), compiler.reads_clocks_in_utc()}](
+               Frame& frame) { return read(frame, site); };
   }
   std::vector<std::string_view> groups;
   for (const auto& [name, keys] : getenv_keys()) {
     groups.push_back(name);
     if (name != group) continue;
-    throw BadExpression(call.arguments.back(), fmt::format("Strait has no key '{}' in @GETENV's {}{}", given_key, group, suggestion(key, keys)), true);
+    throw BadExpression(call.arguments.back(),
+                        fmt::format("Strait has no key '{}' in @GETENV's {}{}", given_key, group,
+                                    suggestion(key, keys)),
+                        true);
   }
-  throw BadExpression(call.arguments[0], fmt::format("Strait has no group {} in @GETENV{}", group, suggestion(group, groups)), true);
+  throw BadExpression(
+      call.arguments[0],
+      fmt::format("Strait has no group {} in @GETENV{}", group, suggestion(group, groups)), true);
 }
 
 }  // namespace strait

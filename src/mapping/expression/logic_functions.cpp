@@ -95,7 +95,8 @@ Evaluator test_state(const Expr& call, Compiler& compiler) {
   constexpr std::array<std::string_view, 4> kSpecialNumbers{"NaN", "sNaN", "Infinity", "-Infinity"};
   std::vector<size_t> tests;
   for (const Expr& state : std::span(call.arguments).subspan(1)) {
-    tests.push_back(keyword_argument(state, {"PRESENT", "NULL", "MISSING", "INVALID", "NAN", "SNAN", "INF", "-INF"}));
+    tests.push_back(keyword_argument(
+        state, {"PRESENT", "NULL", "MISSING", "INVALID", "NAN", "SNAN", "INF", "-INF"}));
   }
   return [value = compiler.compile(call.arguments[0]), tests, kSpecialNumbers](Frame& frame) {
     const Datum tested = value(frame);
@@ -107,13 +108,15 @@ Evaluator test_state(const Expr& call, Compiler& compiler) {
 }
 
 Evaluator give_state(const Expr& call, Compiler& compiler) {
-  const auto state = static_cast<State>(1 + keyword_argument(call.arguments[0], {"NULL", "MISSING", "INVALID"}));
+  const auto state =
+      static_cast<State>(1 + keyword_argument(call.arguments[0], {"NULL", "MISSING", "INVALID"}));
   if (state == State::missing) compiler.mark_unreproducible("@COLSTAT (MISSING)");
   return [state](Frame&) { return Datum{state}; };
 }
 
 Datum is_one_of(Arguments values, Arena& /*arena*/) {
-  return Datum::truth(std::ranges::any_of(values.subspan(1), [&](const Datum& other) { return compare(values[0], other) == 0; }));
+  return Datum::truth(std::ranges::any_of(
+      values.subspan(1), [&](const Datum& other) { return compare(values[0], other) == 0; }));
 }
 
 Datum identity(Arguments values, Arena& /*arena*/) { return values[0]; }
@@ -137,7 +140,10 @@ size_t keyword_argument(const Expr& argument, std::initializer_list<std::string_
   const std::string word = negated ? '-' + argument.arguments[1].text : argument.text;
   const std::span known(choices.begin(), choices.size());
   if (const auto found = find_name(known, word, false)) return *found;
-  throw BadExpression(argument, fmt::format("{} is not one of {}{}", word, fmt::join(choices, ", "), suggestion(word, known)), true);
+  throw BadExpression(
+      argument,
+      fmt::format("{} is not one of {}{}", word, fmt::join(choices, ", "), suggestion(word, known)),
+      true);
 }
 
 std::vector<Function> logic_functions() {
@@ -158,10 +164,30 @@ std::vector<Function> logic_functions() {
       {"OR", "", "", {2, SIZE_MAX}, nullptr, connective<true>},
       {"IS NULL", "", "", {1, 1}, nullptr, is_null},
       {"@IF", "test, a, b", "a when the test is not zero, else b", {3, 3}, nullptr, first_true},
-      {"@EVAL", "test, result, ... [, default]", "The result after the first true test, else the default, else MISSING", {2, kAnyNumber}, nullptr, first_true},
-      {"@CASE", "value, test, result, ... [, default]", "The result after the first test equal to the value, else the default, else MISSING", {3, kAnyNumber}, nullptr, first_equal},
-      {"@VALONEOF", "value, a, ...", "Whether the value is in the list", {2, kAnyNumber}, is_one_of},
-      {"@COLTEST", "value, state, ...", "Whether it is in one of the states PRESENT, NULL, MISSING, INVALID, NAN, SNAN, INF and -INF; always 1 or 0", {2, kAnyNumber}, nullptr, test_state},
+      {"@EVAL",
+       "test, result, ... [, default]",
+       "The result after the first true test, else the default, else MISSING",
+       {2, kAnyNumber},
+       nullptr,
+       first_true},
+      {"@CASE",
+       "value, test, result, ... [, default]",
+       "The result after the first test equal to the value, else the default, else MISSING",
+       {3, kAnyNumber},
+       nullptr,
+       first_equal},
+      {"@VALONEOF",
+       "value, a, ...",
+       "Whether the value is in the list",
+       {2, kAnyNumber},
+       is_one_of},
+      {"@COLTEST",
+       "value, state, ...",
+       "Whether it is in one of the states PRESENT, NULL, MISSING, INVALID, NAN, SNAN, INF and "
+       "-INF; always 1 or 0",
+       {2, kAnyNumber},
+       nullptr,
+       test_state},
       {"@COLSTAT", "state", "NULL, MISSING or INVALID", {1, 1}, nullptr, give_state},
       {"@COMPUTE", "expression", "Its value", {1, 1}, identity},
   };

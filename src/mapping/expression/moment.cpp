@@ -24,9 +24,11 @@ bool take_one_of(std::string_view& text, std::string_view separators) {
 }  // namespace
 
 std::optional<Moment> join_parts(const MomentParts& parts) {
-  const absl::CivilSecond civil(parts.year, parts.month, parts.day, parts.hour, parts.minute, parts.second);
-  if (parts.year < 1 || parts.year > 9999 || civil.month() != parts.month || civil.day() != parts.day ||
-      civil.hour() != parts.hour || civil.minute() != parts.minute || civil.second() != parts.second) {
+  const absl::CivilSecond civil(parts.year, parts.month, parts.day, parts.hour, parts.minute,
+                                parts.second);
+  if (parts.year < 1 || parts.year > 9999 || civil.month() != parts.month ||
+      civil.day() != parts.day || civil.hour() != parts.hour || civil.minute() != parts.minute ||
+      civil.second() != parts.second) {
     return std::nullopt;
   }
   return (civil - kEpoch) * kMicrosInSecond + parts.micros;
@@ -35,7 +37,13 @@ std::optional<Moment> join_parts(const MomentParts& parts) {
 MomentParts split_moment(Moment moment) {
   const int64_t seconds = whole_units(moment, kMicrosInSecond);
   const absl::CivilSecond civil = kEpoch + seconds;
-  return {civil.year(), civil.month(), civil.day(), civil.hour(), civil.minute(), civil.second(), moment - seconds * kMicrosInSecond};
+  return {civil.year(),
+          civil.month(),
+          civil.day(),
+          civil.hour(),
+          civil.minute(),
+          civil.second(),
+          moment - seconds * kMicrosInSecond};
 }
 
 std::optional<int64_t> take_digits(std::string_view& text, size_t least, size_t most) {
@@ -50,7 +58,8 @@ std::optional<int64_t> take_digits(std::string_view& text, size_t least, size_t 
 
 int64_t take_fraction(std::string_view& text) {
   int64_t micros = 0;
-  for (int place = 0; place < 6; ++place) micros = micros * 10 + take_digits(text, 1, 1).value_or(0);
+  for (int place = 0; place < 6; ++place)
+    micros = micros * 10 + take_digits(text, 1, 1).value_or(0);
   std::ignore = take_digits(text, 0, 6);
   return micros;
 }
@@ -63,7 +72,8 @@ std::optional<Moment> parse_moment(std::string_view text) {
     return follows;
   };
   if (!take("-", parts.month) || !take("-", parts.day)) return std::nullopt;
-  if (take(" :T", parts.hour) && take(":", parts.minute) && take(":", parts.second) && take_one_of(text, ".")) {
+  if (take(" :T", parts.hour) && take(":", parts.minute) && take(":", parts.second) &&
+      take_one_of(text, ".")) {
     parts.micros = take_fraction(text);
   }
   return text.empty() ? join_parts(parts) : std::nullopt;
@@ -71,7 +81,8 @@ std::optional<Moment> parse_moment(std::string_view text) {
 
 std::string format_moment(Moment moment) {
   const MomentParts at = split_moment(moment);
-  return fmt::format(FMT_COMPILE("{:04}-{:02}-{:02} {:02}:{:02}:{:02}.{:06}"), at.year, at.month, at.day, at.hour, at.minute, at.second, at.micros);
+  return fmt::format(FMT_COMPILE("{:04}-{:02}-{:02} {:02}:{:02}:{:02}.{:06}"), at.year, at.month,
+                     at.day, at.hour, at.minute, at.second, at.micros);
 }
 
 Moment to_local(UnixMicros time) {
@@ -80,7 +91,8 @@ Moment to_local(UnixMicros time) {
 
 UnixMicros from_local(Moment moment) {
   const int64_t seconds = whole_units(moment, kMicrosInSecond);
-  return absl::ToUnixMicros(local_zone().At(kEpoch + seconds).pre) + moment - seconds * kMicrosInSecond;
+  return absl::ToUnixMicros(local_zone().At(kEpoch + seconds).pre) + moment -
+         seconds * kMicrosInSecond;
 }
 
 }  // namespace strait

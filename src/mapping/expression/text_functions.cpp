@@ -33,11 +33,18 @@ std::optional<size_t> count_of(const Datum& value) {
 }
 
 std::string_view first_characters(const Datum& value, size_t count) {
-  return LengthLimit{.characters = count, .bytes = is_binary(value) ? count : SIZE_MAX, .is_text = !is_binary(value)}.cut(value.bytes);
+  return LengthLimit{.characters = count,
+                     .bytes = is_binary(value) ? count : SIZE_MAX,
+                     .is_text = !is_binary(value)}
+      .cut(value.bytes);
 }
 
-std::string_view trim_left(std::string_view text) { return text.substr(std::min(text.find_first_not_of(' '), text.size())); }
-std::string_view trim_right(std::string_view text) { return text.substr(0, text.find_last_not_of(' ') + 1); }
+std::string_view trim_left(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(' '), text.size()));
+}
+std::string_view trim_right(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
 std::string_view trim_both(std::string_view text) { return trim_left(trim_right(text)); }
 
 template <std::string_view (*kTrim)(std::string_view)>
@@ -52,7 +59,8 @@ Datum concatenate(Arguments values, Arena& arena) {
   char* const joined = arena.allocate<char>(size).data();
   char* out = joined;
   for (const Datum& value : values) out = std::ranges::copy(value.bytes, out).out;
-  return std::ranges::any_of(values, is_binary) ? binary({joined, size}) : Datum::text({joined, size});
+  return std::ranges::any_of(values, is_binary) ? binary({joined, size})
+                                                : Datum::text({joined, size});
 }
 
 Datum concatenate_starts(Arguments values, Arena& arena) {
@@ -70,7 +78,8 @@ Datum extract(Arguments values, Arena& /*arena*/) {
   const auto to = count_of(values[2]);
   if (!from || !to) return Datum::invalid();
   const Datum start = like(values[0], first_characters(values[0], *to));
-  return like(start, start.bytes.substr(first_characters(start, std::max<size_t>(*from, 1) - 1).size()));
+  return like(start,
+              start.bytes.substr(first_characters(start, std::max<size_t>(*from, 1) - 1).size()));
 }
 
 Datum are_equal(Arguments values, Arena& /*arena*/) {
@@ -96,7 +105,8 @@ Evaluator with_nulls(const Expr& call, Compiler& compiler) {
     const Datum::State state = std::max(values[0].state, values[1].state);
     if (state == Datum::State::present) return (kOrders ? order : are_equal)(values, frame.arena);
     if (state != Datum::State::null) return Datum{state};
-    const int difference = static_cast<int>(values[0].is_present()) - static_cast<int>(values[1].is_present());
+    const int difference =
+        static_cast<int>(values[0].is_present()) - static_cast<int>(values[1].is_present());
     return kOrders ? integer_datum(difference, frame.arena) : Datum::truth(difference == 0);
   };
 }
@@ -116,12 +126,15 @@ Datum find(Arguments values, Arena& arena) {
 }
 
 Datum length(Arguments values, Arena& arena) {
-  const auto starts_character = [&](char byte) { return is_binary(values[0]) || (byte & 0xc0) != 0x80; };
+  const auto starts_character = [&](char byte) {
+    return is_binary(values[0]) || (byte & 0xc0) != 0x80;
+  };
   return integer_datum(std::ranges::count_if(values[0].bytes, starts_character), arena);
 }
 
 Datum to_upper(Arguments values, Arena& arena) {
-  return like(values[0], arena.copy((is_binary(values[0]) ? ascii_upper : upper_case)(values[0].bytes)));
+  return like(values[0],
+              arena.copy((is_binary(values[0]) ? ascii_upper : upper_case)(values[0].bytes)));
 }
 
 Datum substitute(Arguments values, Arena& arena) {
@@ -138,7 +151,8 @@ Datum substitute(Arguments values, Arena& arena) {
     }
     text = replaced.append(text, done);
   }
-  return std::ranges::any_of(values, is_binary) ? binary(arena.copy(text)) : Datum::text(arena.copy(text));
+  return std::ranges::any_of(values, is_binary) ? binary(arena.copy(text))
+                                                : Datum::text(arena.copy(text));
 }
 
 /// The width that a call gives, or else that of the column that takes its result.
@@ -146,24 +160,29 @@ Evaluator width_argument(const Expr& call, size_t index, Compiler& compiler) {
   if (index < call.arguments.size()) return compiler.compile(call.arguments[index]);
   const ColumnType type = compiler.destination.value_or(ColumnType());
   int64_t width = 0;
-  if (type.logical == LogicalType::text || type.logical == LogicalType::padded_text) width = type.precision.value_or(0);
-  if (type.logical == LogicalType::binary) width = static_cast<int64_t>(type.limits.max_bytes.value_or(0));
+  if (type.logical == LogicalType::text || type.logical == LogicalType::padded_text)
+    width = type.precision.value_or(0);
+  if (type.logical == LogicalType::binary)
+    width = static_cast<int64_t>(type.limits.max_bytes.value_or(0));
   return compiler.compile({Expr::Kind::number, std::to_string(width > kWidestPadding ? 0 : width)});
 }
 
 Evaluator pad_number(const Expr& call, Compiler& compiler) {
   enum Mode { left, left_space, right, right_zero };
-  const size_t mode = keyword_argument(call.arguments[1], {"LEFT", "LEFTSPACE", "RIGHT", "RIGHTZERO"});
-  return strict_call({compiler.compile(call.arguments[0]), width_argument(call, 2, compiler)}, [mode](Arguments values, Arena& arena) {
-    auto digits = plain_number(values[0].bytes);
-    const auto width = count_of(values[1]);
-    if (!digits || !width || *width > kWidestPadding) return Datum::invalid();
-    const size_t padding = *width - std::min(*width, digits->size());
-    if (mode == left_space) digits->append(padding, ' ');
-    if (mode == right) digits->insert(0, padding, ' ');
-    if (mode == right_zero) digits->insert(digits->starts_with('-') ? 1 : 0, padding, '0');
-    return Datum::text(arena.copy(*digits));
-  });
+  const size_t mode =
+      keyword_argument(call.arguments[1], {"LEFT", "LEFTSPACE", "RIGHT", "RIGHTZERO"});
+  return strict_call({compiler.compile(call.arguments[0]), width_argument(call, 2, compiler)},
+                     [mode](Arguments values, Arena& arena) {
+                       auto digits = plain_number(values[0].bytes);
+                       const auto width = count_of(values[1]);
+                       if (!digits || !width || *width > kWidestPadding) return Datum::invalid();
+                       const size_t padding = *width - std::min(*width, digits->size());
+                       if (mode == left_space) digits->append(padding, ' ');
+                       if (mode == right) digits->insert(0, padding, ' ');
+                       if (mode == right_zero)
+                         digits->insert(digits->starts_with('-') ? 1 : 0, padding, '0');
+                       return Datum::text(arena.copy(*digits));
+                     });
 }
 
 template <char kByte>
@@ -195,7 +214,8 @@ Datum to_hex(Arguments values, Arena& arena) {
 
 Datum from_hex(Arguments values, Arena& arena) {
   const std::string hex(values[0].bytes);
-  if (hex.size() % 2 != 0 || hex.find_first_not_of("0123456789abcdefABCDEF") != hex.npos) return Datum::invalid();
+  if (hex.size() % 2 != 0 || hex.find_first_not_of("0123456789abcdefABCDEF") != hex.npos)
+    return Datum::invalid();
   return binary(arena.copy(absl::HexStringToBytes(hex)));
 }
 
@@ -224,10 +244,23 @@ std::vector<Function> text_functions() {
   constexpr Arity kOne{1, 1};
   return {
       {"@STRCAT", "a, ...", "All of them joined", {1, kAnyNumber}, concatenate},
-      {"@STRNCAT", "a, n, ...", "The first n characters of each, joined", {2, kAnyNumber, 2}, concatenate_starts},
-      {"@STREXT", "text, from, to", "Those characters, counting from 1, with both ends", {3, 3}, extract},
+      {"@STRNCAT",
+       "a, n, ...",
+       "The first n characters of each, joined",
+       {2, kAnyNumber, 2},
+       concatenate_starts},
+      {"@STREXT",
+       "text, from, to",
+       "Those characters, counting from 1, with both ends",
+       {3, 3},
+       extract},
       {"@STREQ", "a, b", "Whether they are equal", {2, 2}, are_equal},
-      {"@STREQNULL", "a, b", "As @STREQ, with NULL equal to NULL alone", {2, 2}, nullptr, with_nulls<false>},
+      {"@STREQNULL",
+       "a, b",
+       "As @STREQ, with NULL equal to NULL alone",
+       {2, 2},
+       nullptr,
+       with_nulls<false>},
       {"@STRCMP", "a, b", "-1, 0 or 1, by bytes and without trailing spaces", {2, 2}, order},
       {"@STRCMPNULL", "a, b", "As @STRCMP, with NULL first", {2, 2}, nullptr, with_nulls<true>},
       {"@STRNCMP", "a, b, n", "As @STRCMP, on the first n bytes", {3, 3}, order},
@@ -237,15 +270,27 @@ std::vector<Function> text_functions() {
       {"@STRTRIM", "text", "Without spaces at either end", kOne, trim<trim_both>},
       {"@STRLTRIM", "text", "Without leading spaces", kOne, trim<trim_left>},
       {"@STRRTRIM", "text", "Without trailing spaces", kOne, trim<trim_right>},
-      {"@STRSUB", "text, old, new, ...", "With each old replaced by its new, pair after pair", {3, kAnyNumber, 2}, substitute},
-      {"@STRNUM", "number, mode [, width]", "Padded as LEFT, LEFTSPACE, RIGHT or RIGHTZERO say; the width defaults to the target column's", {2, 3}, nullptr, pad_number},
+      {"@STRSUB",
+       "text, old, new, ...",
+       "With each old replaced by its new, pair after pair",
+       {3, kAnyNumber, 2},
+       substitute},
+      {"@STRNUM",
+       "number, mode [, width]",
+       "Padded as LEFT, LEFTSPACE, RIGHT or RIGHTZERO say; the width defaults to the target "
+       "column's",
+       {2, 3},
+       nullptr,
+       pad_number},
       {"@NUMSTR", "text", "The number that it spells, or INVALID", kOne, number_of_text},
-      {"@NUMBIN", "bytes", "The unsigned, big-endian number in up to 8 bytes", kOne, number_of_bytes},
+      {"@NUMBIN", "bytes", "The unsigned, big-endian number in up to 8 bytes", kOne,
+       number_of_bytes},
       {"@BINARY", "value", "Its bytes", kOne, as_bytes},
       {"@BINTOHEX", "bytes", "Upper-case hex", kOne, to_hex},
       {"@HEXTOBIN", "hex", "Its bytes, or INVALID", kOne, from_hex},
       {"@BINTOBASE64", "bytes", "Base64", kOne, to_base64},
-      {"@OGG_SHA1", "value", "Its 20-byte digest; straight into a text column, as hex", kOne, nullptr, digest},
+      {"@OGG_SHA1", "value", "Its 20-byte digest; straight into a text column, as hex", kOne,
+       nullptr, digest},
       {"@HIGHVAL", "[width]", "Bytes of 0xFF", {0, 1}, nullptr, filler<'\xff'>},
       {"@LOWVAL", "[width]", "Bytes of 0x00", {0, 1}, nullptr, filler<'\0'>},
   };

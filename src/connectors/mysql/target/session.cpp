@@ -57,14 +57,15 @@ void Session::collect() {
     for (size_t i = 0; i < outcomes.size(); ++i) {
       if (sent.at(i).check) sent[i].check(outcomes[i]);
       if (outcomes[i].warnings == 0 || sent[i].may_warn) continue;
-      throw Error(
-          "cannot " + sent[i].action, "the server warned, so it may have altered a value",
-          "give the table's columns the types of the source's, or drop it and use --reload", ErrorCode{sqlstate::kBadValue});
+      throw Error("cannot " + sent[i].action, "the server warned, so it may have altered a value",
+                  "give the table's columns the types of the source's, or drop it and use --reload",
+                  ErrorCode{sqlstate::kBadValue});
     }
   }
   if (failure) {
     throw Error("cannot " + sent.at(outcomes.size()).action, failure->cause(), failure->remedy(),
-                failure->is_transient() ? Retry::automatic : Retry::after_operator_action, failure->error_code());
+                failure->is_transient() ? Retry::automatic : Retry::after_operator_action,
+                failure->error_code());
   }
 }
 

@@ -5,15 +5,15 @@
 
 #include <algorithm>
 
+#include "connectors/mysql/address.h"
 #include "connectors/mysql/canonical.h"
 #include "connectors/mysql/sql.h"
 #include "connectors/mysql/target/check.h"
 #include "connectors/mysql/target/ddl.h"
 #include "connectors/mysql/target/fit.h"
 #include "connectors/mysql/target/layout.h"
-#include "connectors/mysql/target/writer.h"
 #include "connectors/mysql/target/user_sql.h"
-#include "connectors/mysql/address.h"
+#include "connectors/mysql/target/writer.h"
 
 namespace strait::mysql {
 namespace {
@@ -36,7 +36,8 @@ class MysqlTarget final : public Target {
   }
 
   std::string name_key(const TableName& name) override {
-    return session_.connection().folds_names() ? absl::AsciiStrToLower(name.display()) : name.display();
+    return session_.connection().folds_names() ? absl::AsciiStrToLower(name.display())
+                                               : name.display();
   }
 
   std::vector<TableName> list_tables() override {
@@ -52,7 +53,10 @@ class MysqlTarget final : public Target {
     std::vector<DeclaredIndex> indexes = read_indexes(connection, name);
     std::erase_if(indexes, [](const DeclaredIndex& index) { return !index.unique; });
     TargetTable table{
-        .name = name, .case_blind_names = true, .fires_triggers = has_triggers(connection, name), .checks_rows = computes_values(columns, indexes) || has_checks(connection, name)};
+        .name = name,
+        .case_blind_names = true,
+        .fires_triggers = has_triggers(connection, name),
+        .checks_rows = computes_values(columns, indexes) || has_checks(connection, name)};
     for (const DeclaredColumn& column : columns) {
       // An expression or a generated column may depend on any other.
       const auto constrains = [&](const std::string& indexed) {

@@ -44,7 +44,8 @@ std::vector<SqlField> call(Connection& connection, const UserSql& sql,
     });
     const bool is_given = named != sql.argument_names.end();
     given += is_given ? 1 : 0;
-    std::string value = is_given ? literal_of(arguments[named - sql.argument_names.begin()]) : "NULL";
+    std::string value =
+        is_given ? literal_of(arguments[named - sql.argument_names.begin()]) : "NULL";
     if (parameter.text(1) != "IN") {
       const std::string variable = fmt::format("@_strait_{}", passed.size());
       connection.execute(kAction, fmt::format("SET {} = {}", variable, value));
@@ -70,7 +71,8 @@ std::vector<SqlField> call(Connection& connection, const UserSql& sql,
 std::vector<SqlField> run_user_sql(Connection& connection, const UserSql& sql,
                                    std::span<const SqlArgument> arguments) {
   if (sql.pieces.empty()) return call(connection, sql, arguments);
-  return connection.first_row(kAction, sql.joined([&](size_t i) { return literal_of(arguments[i]); }));
+  return connection.first_row(kAction,
+                              sql.joined([&](size_t i) { return literal_of(arguments[i]); }));
 }
 
 }  // namespace strait::mysql

@@ -189,7 +189,8 @@ TargetTable describe_table(Connection& connection, const Relation& table,
     described.unique_keys.push_back(row.strings(0));
   }
   const Connection::Parameters firing{oid, firing_modes(replica_role)};
-  const Result reactions = connection.query(kDescribe, fmt::format(kTriggersAndChecks, kTableTree), firing);
+  const Result reactions =
+      connection.query(kDescribe, fmt::format(kTriggersAndChecks, kTableTree), firing);
   described.fires_triggers = reactions.front().flag(0);
   described.checks_rows |= reactions.front().flag(1);
   for (const auto& row :

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/wait.h"
 #include <utility>
+#include "base/wait.h"
 
 namespace strait::postgresql {
 namespace {

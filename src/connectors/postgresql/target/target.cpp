@@ -11,8 +11,8 @@
 #include "connectors/postgresql/target/loader.h"
 #include "connectors/postgresql/target/translation.h"
 #include "connectors/postgresql/target/truncate.h"
-#include "connectors/postgresql/target/writer.h"
 #include "connectors/postgresql/target/user_sql.h"
+#include "connectors/postgresql/target/writer.h"
 
 namespace strait::postgresql {
 namespace {

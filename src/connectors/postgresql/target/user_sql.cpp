@@ -22,7 +22,8 @@ WHERE proname IN ($2, lower($2))
 ORDER BY proname <> $2 LIMIT 1)";
 
 std::string call_of(Connection& connection, const UserSql& sql) {
-  const Result found = connection.query(kAction, kRoutine, {sql.procedure.schema, sql.procedure.name});
+  const Result found =
+      connection.query(kAction, kRoutine, {sql.procedure.schema, sql.procedure.name});
   if (found.empty()) {
     throw Error("cannot run SQLEXEC",
                 fmt::format("there is no procedure or function {}", sql.procedure.display()),
@@ -35,7 +36,8 @@ std::string call_of(Connection& connection, const UserSql& sql) {
     arguments.push_back(fmt::format("{} => ${}", quote(ascii_lower(name)), arguments.size() + 1));
   }
   if (routine.flag(1)) {
-    for (const std::string& name : routine.strings(2)) arguments.push_back(quote(name) + " => NULL");
+    for (const std::string& name : routine.strings(2))
+      arguments.push_back(quote(name) + " => NULL");
   }
   return fmt::format("{} {}({})", routine.flag(1) ? "CALL" : "SELECT * FROM", routine.text(0),
                      fmt::join(arguments, ", "));
@@ -64,15 +66,16 @@ std::vector<SqlField> run_user_sql(Connection& connection, const UserSql& sql,
   std::vector<const char*> values(arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
     texts[i] = arguments[i].value.bytes();
-    if (arguments[i].type == LogicalType::binary) texts[i] = "\\x" + absl::BytesToHexString(texts[i]);
+    if (arguments[i].type == LogicalType::binary)
+      texts[i] = "\\x" + absl::BytesToHexString(texts[i]);
     if (texts[i].find('\0') != std::string::npos) {
       throw ServerError("cannot run SQLEXEC", "an argument has a NUL character", "22021");
     }
     if (arguments[i].value.has_bytes()) values[i] = texts[i].c_str();
   }
-  connection.require_sent(kAction,
-                          PQsendQueryParams(connection.raw(), text.c_str(), std::ssize(values),
-                                            nullptr, values.data(), nullptr, nullptr, 0));
+  connection.require_sent(
+      kAction, PQsendQueryParams(connection.raw(), text.c_str(), std::ssize(values), nullptr,
+                                 values.data(), nullptr, nullptr, 0));
   // However many rows there are, one at a time is in memory.
   connection.require_sent(kAction, PQsetSingleRowMode(connection.raw()));
   connection.flush(kAction);

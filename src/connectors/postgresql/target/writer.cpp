@@ -145,7 +145,9 @@ void Writer::append_wire(std::string& out, ColumnIndex column, std::string_view 
     case kInt8: fits = append_integer<int64_t>(out, value); break;
     default: out += value;
   }
-  if (!fits) throw value_does_not_fit(table_->binding, column, "the number is out of range", sqlstate::kOutOfRange);
+  if (!fits)
+    throw value_does_not_fit(table_->binding, column, "the number is out of range",
+                             sqlstate::kOutOfRange);
 }
 
 void Writer::send_row(const RowChange& row) {

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/registry.h"
+#include "mapping/discard_file.h"
+#include "mapping/table_rule.h"
+
+namespace strait {
+
+enum class FileKind : uint8_t { globals, manager, extract, replicat, defgen };
+
+/// SOURCEDB or TARGETDB, with USERID, PASSWORD and the address in DBOPTIONS.
+struct Login {
+  Place place;      ///< Its text is empty when the file has no login.
+  std::string url;  ///< As written. Empty when `named` has the database.
+  NamedLogin named;
+  std::optional<std::string> password;
+};
+
+/// A SQLEXEC outside TABLE and MAP.
+struct StandaloneSql {
+  Place place;
+  UserSql sql;
+  bool on_exit = false;
+  std::optional<Duration> every;
+};
+
+/// REPORTCOUNT. At most one of the first two is set.
+struct CountReport {
+  std::optional<uint64_t> records;
+  std::optional<Duration> interval;
+  bool with_rate = false;
+};
+
+/// What one parameter file says, with GLOBALS behind it. Paths are as written.
+struct Parameters {
+  FileKind kind = FileKind::extract;
+  std::string group;  ///< In lower case; empty when the file names none.
+  Login login;
+
+  std::vector<std::pair<std::string, std::string>> variables;  ///< SETENV, in order.
+  std::vector<std::string> shown_variables;                    ///< GETENV.
+
+  std::vector<std::string> trails;  ///< EXTTRAIL, each once. TableRule::trail is an index here.
+  RuleSet rules;
+
+  /// DISCARDFILE. Nullopt for NODISCARDFILE; an empty path for the group's default file.
+  std::optional<DiscardOptions> discards = DiscardOptions();
+
+  std::optional<uint64_t> group_operations;  ///< GROUPTRANSOPS.
+  bool batches = true;                       ///< Off after NOBATCHSQL.
+  Duration apply_delay{};                    ///< DEFERAPPLYINTERVAL.
+  bool purges_trail = false;                 ///< A Replicat's bare PURGEOLDEXTRACTS.
+  bool only_checks = false;                  ///< CHECKPARAMS.
+  CountReport count_report;
+  std::vector<StandaloneSql> statements;
+
+  std::string definitions_path;  ///< DEFSFILE.
+  bool appends_definitions = false;
+  bool replaces_definitions = false;
+};
+
+}  // namespace strait
