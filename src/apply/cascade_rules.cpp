@@ -90,10 +90,9 @@ GuardRules guard_rules(const TableStates& states, const TableState& table,
   return rules;
 }
 
-std::vector<Finding> check_cascades(Target& target, const TablePlan& plan,
+std::vector<Finding> check_cascades(Target& target, const TablePlan& plan, const TableState& state,
                                     const TableStates& states, const UnfitPolicy& policy) {
   const TableDefinition& definition = plan.definition;
-  const TableState& state = states.at(definition.schema.id);
   const std::string table = definition.schema.name.display();
   std::vector<Finding> findings;
   if (state.phase != TableState::Phase::pending && state.cascades != cascades_of(definition)) {

@@ -25,8 +25,10 @@ namespace strait {
 [[nodiscard]] GuardRules guard_rules(const TableStates& states, const TableState& table,
                                      const UnfitPolicy& policy, bool key_is_enforced);
 
-/// What stands in the way of deriving the cascades into the planned table, one of `states`.
+/// What stands in the way of deriving the cascades into the planned table, whose route is one of
+/// `states`.
 [[nodiscard]] std::vector<Finding> check_cascades(Target& target, const TablePlan& plan,
+                                                  const TableState& state,
                                                   const TableStates& states,
                                                   const UnfitPolicy& policy);
 

@@ -58,17 +58,15 @@ ReferentialAction action_on(const CascadeLink& link, const RowChange& change) {
 
 }  // namespace
 
-void Cascader::add(CascadeTable& table, const Record& record, std::string_view position,
-                   ApplyMode mode) {
+void Cascader::add(CascadeTable& table, const ChangePlanner::Change& change, bool cascades,
+                   std::string_view position, ApplyMode mode) {
   ChangePlanner::Table& bound = graph_.bind(table);
-  const ChangePlanner::Change change = planner_.prepare(bound, record);
-  const bool cascades = !find_token(record.tokens, kNoCascadeToken);
   if (table.in_reach_of_waiting &&
       (!cascades || (change.after != nullptr && meets_waiting_delete(table, change.after)))) {
     settle();
   }
   position_ = position;
-  if (!cascades || record.kind == RecordKind::insert || table.children.empty()) {
+  if (!cascades || change.kind == RecordKind::insert || table.children.empty()) {
     return planner_.add(bound, change, mode);
   }
 
@@ -77,7 +75,7 @@ void Cascader::add(CascadeTable& table, const Record& record, std::string_view p
   const std::vector<Action> actions = actions_for(table, {&known, 1});
   if (actions.empty()) return planner_.add(bound, change, mode);
 
-  bool waits = record.kind == RecordKind::remove && mode == ApplyMode::merged &&
+  bool waits = change.kind == RecordKind::remove && mode == ApplyMode::merged &&
                position >= graph_.latest_start();
   if (waits) graph_.assess(table);
   waits = waits && table.delete_may_wait;

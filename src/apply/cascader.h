@@ -18,8 +18,10 @@ class Cascader {
 
   [[nodiscard]] CascadeGraph& graph() { return graph_; }
 
-  /// As ChangePlanner::add, for a change of the transaction at `position`.
-  void add(CascadeTable& table, const Record& record, std::string_view position, ApplyMode mode);
+  /// As ChangePlanner::add, for a change of the transaction at `position`. It `cascades` unless the
+  /// source made it with its foreign keys off.
+  void add(CascadeTable& table, const ChangePlanner::Change& change, bool cascades,
+           std::string_view position, ApplyMode mode);
 
   /// Cascades the deletes that wait.
   void settle();

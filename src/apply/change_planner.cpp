@@ -26,42 +26,67 @@ bool has_whole_key(const TableBinding& binding, const Value* row) {
          std::ranges::all_of(binding.match, [&](ColumnIndex i) { return row[i].has_bytes(); });
 }
 
+/// Whether the target will refuse the row for want of a value.
+bool lacks_value(const TableBinding& binding, RecordKind kind, const Value* row) {
+  for (size_t i = 0; row != nullptr && i < binding.target_index.size(); ++i) {
+    if (row[i].has_bytes() || binding.target_column(i).nullable) continue;
+    if (row[i].is_null() || (kind == RecordKind::insert && !binding.target_column(i).has_default))
+      return true;
+  }
+  return false;
+}
+
+/// A type of the engine's own, such as an enum, refuses values that no guard knows of.
+bool may_refuse_any_row(const TargetTable& table) {
+  return table.checks_rows || std::ranges::any_of(table.columns, [](const TargetColumn& column) {
+           return column.type.logical == LogicalType::other ||
+                  column.type.logical == LogicalType::json;
+         });
+}
+
 }  // namespace
 
-ChangePlanner::Table::Table(TableBinding binding, const GuardRules& rules, Target& target,
-                            Arena& arena)
+ChangePlanner::Table::Table(TableBinding binding, const GuardRules& rules, Failures failures,
+                            Target& target, Arena& arena)
     : binding_(std::move(binding)),
       guard_(binding_, rules, [&arena](std::string_view bytes) { return arena.copy(bytes); }),
       strategy_(choose_strategy(binding_)),
       writer_(target.table_writer(binding_)),
-      pending_(binding_, arena) {}
+      pending_(binding_, arena),
+      each_failure_counts_(failures == Failures::each_counts),
+      may_refuse_any_row_(may_refuse_any_row(binding_.target)) {
+  // In another order, a change could get past a unique index that would have refused it.
+  if (each_failure_counts_ && strategy_ == TableStrategy::merge &&
+      !pending_.only_key_is_constrained())
+    strategy_ = TableStrategy::table_order;
+}
 
 std::unique_ptr<ChangePlanner::Table> ChangePlanner::open(TableBinding binding,
-                                                          const GuardRules& rules) {
-  return std::make_unique<Table>(std::move(binding), rules, target_, arena_);
+                                                          const GuardRules& rules,
+                                                          Failures failures) {
+  return std::make_unique<Table>(std::move(binding), rules, failures, target_, arena_);
 }
 
-Value* ChangePlanner::decode(const Table& table, std::string_view image) {
-  const std::span<Value> row = arena_.allocate<Value>(table.binding_.target_index.size());
-  decode_row(image, row);
-  return row.data();
-}
-
-ChangePlanner::Change ChangePlanner::prepare(Table& table, const Record& record) {
-  Value* after = record.kind == RecordKind::remove ? nullptr : decode(table, record.after);
-  Value* before = nullptr;
-  if (record.kind != RecordKind::insert) {
-    before = record.before.empty() ? after : decode(table, record.before);
-    complete_match(table.binding_, before, after);
+size_t ChangePlanner::prepare(Table& table, Change& change) {
+  if (change.kind != RecordKind::insert) {
+    if (change.before == nullptr) change.before = change.after;
+    complete_match(table.binding_, change.before, change.after);
   }
-  if (!table.guard_.is_idle()) {
-    if (after != nullptr) altered_values_ += table.guard_.admit(after);
-    if (before != nullptr && before != after) table.guard_.admit_match(before);
-  }
-  return {record.kind, before, after};
+  if (table.guard_.is_idle()) return 0;
+  const size_t altered = change.after != nullptr ? table.guard_.admit(change.after) : 0;
+  if (change.before != nullptr && change.before != change.after)
+    table.guard_.admit_match(change.before);
+  return altered;
 }
 
 void ChangePlanner::add(Table& table, const Change& change, ApplyMode mode) {
+  if (table.each_failure_counts_ && mode == ApplyMode::merged &&
+      table.strategy_ == TableStrategy::merge) {
+    if (lacks_value(table.binding_, change.kind, change.after)) mode = ApplyMode::ordered;
+    if (table.may_refuse_any_row_ && change.before != nullptr &&
+        table.pending_.holds_row(change.before))
+      write_held(table);
+  }
   const size_t entries = table.pending_.entries();
   if (mode == ApplyMode::merged && hold(table, change.kind, change.before, change.after)) {
     if (!std::exchange(table.listed_, true)) holding_.push_back(&table);
@@ -113,6 +138,11 @@ void ChangePlanner::write_held() {
   }
   holding_.clear();
   held_entries_ = 0;
+}
+
+void ChangePlanner::forget() {
+  for (Table* table : holding_) table->pending_.clear();
+  flush();
 }
 
 void ChangePlanner::flush() {

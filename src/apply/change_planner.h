@@ -17,13 +17,20 @@ enum class ApplyMode {
   ordered,  ///< One statement for each change, in source order.
 };
 
+/// What a table's rule makes of a change that fails.
+enum class Failures {
+  first_stops,
+  each_counts,  ///< So no change may hide behind a later one to its row.
+};
+
 /// Turns the changes of one target transaction into writes. After a rollback, make a new one.
 class ChangePlanner {
  public:
   /// One version of one table, ready for changes.
   class Table {
    public:
-    Table(TableBinding binding, const GuardRules& rules, Target& target, Arena& arena);
+    Table(TableBinding binding, const GuardRules& rules, Failures failures, Target& target,
+          Arena& arena);
 
     [[nodiscard]] const TableBinding& binding() const { return binding_; }
     [[nodiscard]] RowGuard& guard() { return guard_; }
@@ -40,13 +47,14 @@ class ChangePlanner {
     std::unique_ptr<TableWriter> writer_;
     NetChanges pending_;
     bool listed_ = false;
+    bool each_failure_counts_;
+    bool may_refuse_any_row_;
   };
 
-  /// An insert, update or remove, in values that the target can hold. An update without an old row
-  /// has its new one for both.
+  /// An insert, update or remove. Its rows must stay valid until the next flush().
   struct Change {
     RecordKind kind;
-    const Value* before;
+    Value* before;
     Value* after;
   };
 
@@ -54,38 +62,43 @@ class ChangePlanner {
 
   /// The table must not outlive the planner. Flush before dropping one, and before moving from one
   /// version of a table to another.
-  [[nodiscard]] std::unique_ptr<Table> open(TableBinding binding, const GuardRules& rules);
+  [[nodiscard]] std::unique_ptr<Table> open(TableBinding binding, const GuardRules& rules,
+                                            Failures failures);
 
-  /// The record's bytes must stay valid until the next flush(), and so does the result.
-  [[nodiscard]] Change prepare(Table& table, const Record& record);
+  /// Lasts until the next flush().
+  [[nodiscard]] Arena& arena() { return arena_; }
+
+  /// Brings the change to values that the target can hold, and returns how many it altered. An
+  /// update without an old row gets its new one for both.
+  static size_t prepare(Table& table, Change& change);
 
   void add(Table& table, const Change& change, ApplyMode mode);
 
   /// Writes what must come before the next write to this table.
   void write_held(Table& table);
 
-  /// Writes all that is held back.
+  void write_held();
+
+  /// Writes all that is held back, and frees its memory.
   void flush();
+
+  /// Drops it instead, after a rollback to a savepoint at which nothing was held.
+  void forget();
 
   /// Memory in use for held changes, beside their bytes.
   [[nodiscard]] size_t held_bytes() const {
     return arena_.used() + held_entries_ * NetChanges::kBytesPerRow;
   }
 
-  /// How many values the policy has altered since the last call.
-  [[nodiscard]] uint64_t take_altered_values() { return std::exchange(altered_values_, 0); }
   [[nodiscard]] Reordering& reordering() { return reordering_; }
 
  private:
-  Value* decode(const Table& table, std::string_view image);
   static bool hold(Table& table, RecordKind kind, const Value* before, Value* after);
   void write_now(Table& table, RecordKind kind, const RowChange& change);
-  void write_held();
 
   Target& target_;
   Arena arena_;
   std::vector<Table*> holding_;
-  uint64_t altered_values_ = 0;
   size_t held_entries_ = 0;
   Reordering reordering_;
   std::vector<ColumnIndex> columns_;

@@ -208,7 +208,15 @@ void NetChanges::write(TableWriter& writer, Reordering& reordering) {
   write_set(writer, RowSet::Kind::remove, changes);
   write_updates(writer, updates, reordering);
   write_by_columns(writer, RowSet::Kind::insert, inserts, false);
+  clear();
+}
 
+bool NetChanges::holds_row(const Value* row) {
+  const auto found = keys_.find(key_of(row));
+  return found != keys_.end() && found->second.row != kVacant;
+}
+
+void NetChanges::clear() {
   // Assigning frees the memory, which one table's burst would otherwise keep for good.
   expected_keys_ = keys_.size();
   rows_ = decltype(rows_)();

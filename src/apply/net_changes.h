@@ -43,6 +43,12 @@ class NetChanges {
   /// Writes what was gathered, and starts afresh.
   void write(TableWriter& writer, Reordering& reordering);
 
+  void clear();
+
+  /// Whether a change is held that leaves a row with this one's key.
+  [[nodiscard]] bool holds_row(const Value* row);
+
+  [[nodiscard]] bool only_key_is_constrained() const { return only_key_constrained_; }
   [[nodiscard]] size_t entries() const { return std::max(rows_.size(), keys_.size()); }
 
   /// What following one more row costs, beside its values.

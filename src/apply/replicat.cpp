@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include "base/failpoint.h"
+#include "base/log.h"
 
 namespace strait {
+
+using Action = ErrorResponse::Action;
 
 void require_same_trail(const Checkpoint& checkpoint, const std::string& trail_id) {
   if (checkpoint.trail_id.empty() || checkpoint.trail_id == trail_id) return;
@@ -14,144 +17,198 @@ void require_same_trail(const Checkpoint& checkpoint, const std::string& trail_i
               "copy every table afresh");
 }
 
-Replicat::Replicat(Target& target, TrailReader& trail, Checkpoint checkpoint, TableStates states,
-                   const ReplicatOptions& options)
-    : target_(target),
-      trail_(trail),
-      options_(options),
+Replicat::Replicat(const ReplicatContext& context, Checkpoint checkpoint,
+                   std::optional<TableStates> states, ReplicatOptions options)
+    : context_(context),
+      options_(std::move(options)),
       checkpoint_(std::move(checkpoint)),
-      states_(std::move(states)) {
-  require_same_trail(checkpoint_, trail.trail_id());
-  checkpoint_.trail_id = trail.trail_id();
+      states_(std::move(states)),
+      cursor_(context.trail),
+      committed_memory_(context.environment.memory) {
+  require_same_trail(checkpoint_, context.trail.trail_id());
+  checkpoint_.trail_id = context.trail.trail_id();
+  context.environment.session = &context.target;
+  context.environment.in_transaction = true;
   rewind();
 }
 
 void Replicat::rewind() {
-  router_.emplace(target_, states_, options_.unfit);
-  held_blocks_.clear();
-  held_block_bytes_ = 0;
-  trail_.seek(trail_position());
+  context_.environment.memory = committed_memory_;
+  applier_.emplace(
+      context_.target,
+      Routing{context_.rules, states_ ? &*states_ : nullptr, options_.source_default_schema},
+      context_.environment, context_.discards);
+  cursor_.seek(trail_position());
+}
+
+void Replicat::wait() {
+  if (!due_at_) return context_.trail.wait(options_.stop);
+  options_.clock->sleep(Duration(std::max<UnixMicros>(*due_at_ - options_.clock->now(), 0)),
+                        options_.stop);
 }
 
 std::optional<AppliedBatch> Replicat::apply_next() {
+  const DiscardFile::Mark mark = context_.discards.mark();
   Attempt attempt{options_.mode};
+  AppliedBatch batch;
+  int retries = 0;
   for (bool replayed = false;; replayed = true) {
+    const auto roll_back = [&] {
+      context_.target.rollback();
+      context_.discards.go_back_to(mark);
+    };
     try {
-      if (!run(attempt)) return std::nullopt;
-      attempt.batch.replayed = replayed;
-      return attempt.batch;
+      const Outcome outcome = write(attempt);
+      if (outcome == Outcome::idle) return std::nullopt;
+      if (outcome == Outcome::written) {
+        batch = commit(attempt);
+        batch.replayed = replayed;
+        break;
+      }
+      roll_back();
+      attempt = {attempt.mode, attempt.transactions_begun - 1};
+    } catch (const ChangeFailed& failure) {
+      roll_back();
+      attempt = after_failure(attempt, failure, retries);
     } catch (const Error& error) {
-      if (error.is_transient() || trail_failed_) throw;
-      target_.rollback();
-      const uint64_t begun = attempt.transactions_begun;
-      if (attempt.mode == ApplyMode::ordered && begun <= 1) {
-        if (begun == 0) throw;
-        throw Error(
-            error.failure(),
-            fmt::format("{} (at source transaction {}, position {}; all before it is applied)",
-                        error.cause(), attempt.transaction_id, attempt.position),
-            error.remedy());
-      }
-      if (router_->planner().reordering().tried) {
-        may_reorder_ = false;
-        attempt = {ApplyMode::merged};
-      } else {
-        const uint64_t limit = attempt.mode == ApplyMode::merged ? begun : begun / 2;
-        attempt = {ApplyMode::ordered, std::max<uint64_t>(limit, 1)};
-      }
-      rewind();
+      if (error.is_transient() || cursor_.has_failed()) throw;
+      roll_back();
+      attempt = after_error(attempt, error, retries);
     }
+    rewind();
   }
+  applier_->events().conclude();
+  return batch;
 }
 
-bool Replicat::run(Attempt& attempt) {
+Replicat::Attempt Replicat::after_error(const Attempt& failed, const Error& error, int& retries) {
+  const uint64_t begun = failed.transactions_begun;
+  if (failed.mode == ApplyMode::ordered && begun <= 1) {
+    if (begun == 0) throw Error(error);
+    return after_failure(failed, applier_->blame_transaction(error), retries);
+  }
+  if (applier_->router().planner().reordering().tried) {
+    may_reorder_ = false;
+    return {ApplyMode::merged};
+  }
+  return {ApplyMode::ordered,
+          std::max<uint64_t>(failed.mode == ApplyMode::merged ? begun : begun / 2, 1)};
+}
+
+Replicat::Attempt Replicat::after_failure(const Attempt& failed, const ChangeFailed& failure,
+                                          int& retries) {
+  const ErrorResponse& response = failure.response;
+  const bool was_set_aside = failed.set_aside && failed.set_aside->position == failure.position;
+  const bool sets_aside = response.action == Action::discard_transaction ||
+                          response.action == Action::divert_transaction;
+  if (sets_aside && (!was_set_aside || response.action < failed.set_aside->response.action))
+    return {failed.mode, failure.number, failure};
+  if (failure.number > 1) return {failed.mode, failure.number - 1};
+  if (response.action == Action::retry && retries++ < response.retries) {
+    log::warn(fmt::format("{}: {}; retry {} of {}", failure.failure(), failure.cause(), retries,
+                          response.retries));
+    options_.clock->sleep(response.delay, options_.stop);
+    return {failed.mode, 1};
+  }
+  throw Error(failure.failure(),
+              fmt::format("{} (at source transaction {}, position {}; all before it is applied)",
+                          failure.cause(), failure.transaction_id, failure.position),
+              failure.remedy());
+}
+
+Replicat::Outcome Replicat::write(Attempt& attempt) try {
   attempt.end = checkpoint_;
-  router_->planner().reordering() = {.allowed = may_reorder_};
-  bool started = false;
-  bool whole_blocks = true;
-  while (whole_blocks && (attempt.in_transaction || !attempt.filled)) {
-    trail_failed_ = true;
-    std::optional<TrailBlock> block = trail_.next();
-    trail_failed_ = false;
-    if (!block) break;
-    if (!std::exchange(started, true)) target_.begin();
-    held_block_bytes_ += block->chunk.records.size() + sizeof(TrailBlock);
-    whole_blocks = apply_block(attempt, held_blocks_.emplace_back(std::move(*block)));
-    if (held_block_bytes_ + router_->planner().held_bytes() >= options_.batch_size) {
+  applier_->mode = attempt.mode;
+  applier_->router().planner().reordering() = {.allowed = may_reorder_};
+  due_at_.reset();
+  Events& events = applier_->events();
+  while (attempt.in_transaction || !attempt.filled) {
+    const Record* record = cursor_.next();
+    if (record == nullptr) break;
+    if (record->kind == RecordKind::begin && ends_before(attempt, record->transaction)) {
+      cursor_.put_back();
+      break;
+    }
+    if (!std::exchange(attempt.started, true)) context_.target.begin();
+    take(attempt, *record);
+    if (record->kind == RecordKind::commit) {
+      if (std::exchange(events.commit_before, false) && attempt.transactions_begun > 1)
+        return Outcome::needs_commit_first;
+      if (events.commit_after) break;
+    }
+    if (cursor_.at_block_end() &&
+        cursor_.held_bytes() + applier_->held_bytes() >= options_.batch_size) {
       attempt.filled = true;
-      write_held();
+      applier_->flush();
+      cursor_.release();
     }
   }
-  if (!started) return false;
+  if (!attempt.started) return Outcome::idle;
   ensure(!attempt.in_transaction, "the readable part of a trail ends between transactions");
-  write_held();
-
-  attempt.batch.altered_values = router_->planner().take_altered_values();
-  attempt.batch.durable = attempt.end.trail_sequence != checkpoint_.trail_sequence;
-  failpoint("apply.before_commit");
-  target_.commit(attempt.end, attempt.batch.durable ? Durability::durable : Durability::deferred);
-  failpoint("apply.after_commit");
-  checkpoint_ = attempt.end;
-  router_->report_accepted_schemas(states_);
-  if (!whole_blocks) trail_.seek(trail_position());
-  return true;
-}
-
-/// Returns false when the transaction limit ended the batch before the end of the block.
-bool Replicat::apply_block(Attempt& attempt, const TrailBlock& block) try {
-  router_->use_schemas(block.chunk.schemas);
-  RecordReader records(block.chunk);
-  const auto end_at = [&](TrailPosition position) {
-    attempt.end.trail_sequence = position.sequence;
-    attempt.end.trail_offset = position.offset;
-  };
-  while (const Record* record = records.next()) {
-    if (record->kind == RecordKind::begin &&
-        attempt.transactions_begun == attempt.transaction_limit) {
-      // The next batch reads this block again, and tells by the resume position what is done.
-      end_at(block.start);
-      return false;
-    }
-    apply_record(attempt, *record);
-  }
-  if (!attempt.in_transaction) end_at(block.end);
-  return true;
+  applier_->flush();
+  cursor_.release();
+  // From the start of a block, the next batch tells by the resume position what is done.
+  attempt.end.trail_sequence = cursor_.position().sequence;
+  attempt.end.trail_offset = cursor_.position().offset;
+  return Outcome::written;
 } catch (const MalformedBytes& error) {
-  trail_failed_ = true;
-  throw Error(fmt::format("cannot read the trail at {}", trail_.locate(block.start)), error.what(),
-              "run the release of Strait that wrote it, or a later one");
+  throw cursor_.malformed(error);
 }
 
-void Replicat::apply_record(Attempt& attempt, const Record& record) {
+bool Replicat::ends_before(const Attempt& attempt, const TransactionHeader& next) {
+  if (attempt.transactions_begun == attempt.transaction_limit ||
+      attempt.operations >= options_.group_operations || applier_->wants_commit())
+    return true;
+  if (options_.delay == Duration::zero() || next.position < checkpoint_.resume) return false;
+  const UnixMicros due_at = next.commit_time + options_.delay.count();
+  if (due_at > options_.clock->now()) due_at_ = due_at;
+  return due_at_.has_value();
+}
+
+void Replicat::take(Attempt& attempt, const Record& record) {
   if (record.kind == RecordKind::begin) {
     if (record.transaction.position < checkpoint_.resume) return;
     attempt.in_transaction = true;
-    attempt.position = record.transaction.position;
-    attempt.transaction_id = record.transaction.transaction_id;
     ++attempt.transactions_begun;
+    applier_->begin_transaction(record.transaction);
+    if (attempt.set_aside && attempt.set_aside->position == record.transaction.position)
+      applier_->set_aside(*attempt.set_aside);
   } else if (record.kind == RecordKind::commit || record.kind == RecordKind::progress) {
     if (record.position > attempt.end.resume) attempt.end.resume = record.position;
-    attempt.in_transaction = false;
-    if (std::exchange(attempt.transaction_has_changes, false)) ++attempt.batch.transactions;
+    if (std::exchange(attempt.in_transaction, false)) applier_->end_transaction();
   } else if (!attempt.in_transaction) {
     return;
   } else if (record.kind == RecordKind::heartbeat) {
-    attempt.batch.heartbeat = record.heartbeat;
-  } else if (router_->route(record, attempt.position, attempt.mode)) {
-    attempt.transaction_has_changes = true;
-    ++attempt.batch.changes;
+    attempt.heartbeat = record.heartbeat;
+  } else {
+    ++attempt.operations;
+    ChangeContext& context = applier_->context;
+    context.is_last = cursor_.commit_follows();
+    context.file_sequence = cursor_.block_start().sequence;
+    context.file_offset = cursor_.block_start().offset;
+    applier_->router().use_schemas(cursor_.schemas());
+    applier_->add(record);
   }
 }
 
-void Replicat::write_held() {
-  router_->flush();
-  held_blocks_.clear();
-  held_block_bytes_ = 0;
+AppliedBatch Replicat::commit(const Attempt& attempt) {
+  const Events& events = applier_->events();
+  const bool durable =
+      attempt.end.trail_sequence != checkpoint_.trail_sequence || events.commit_after;
+  context_.discards.sync();
+  failpoint("apply.before_commit");
+  context_.target.commit(attempt.end, durable ? Durability::durable : Durability::deferred);
+  failpoint("apply.after_commit");
+  checkpoint_ = attempt.end;
+  committed_memory_ = context_.environment.memory;
+  if (states_) applier_->router().report_accepted_schemas(*states_);
+  return {applier_->take_tally(), context_.discards.settle(), false, durable, events.stop,
+          attempt.heartbeat};
 }
 
 void Replicat::make_durable() {
-  target_.begin();
-  target_.commit(checkpoint_, Durability::durable);
+  context_.target.begin();
+  context_.target.commit(checkpoint_, Durability::durable);
 }
 
 }  // namespace strait

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 
-#include "apply/table_router.h"
-#include "trail/trail.h"
+#include "apply/applier.h"
+#include "apply/trail_cursor.h"
 
 namespace strait {
 
@@ -14,16 +13,28 @@ struct ReplicatOptions {
   size_t batch_size = size_t{32} << 20;
 
   ApplyMode mode = ApplyMode::merged;
-  UnfitPolicy unfit;
+  uint64_t group_operations = UINT64_MAX;  ///< A batch also ends at the first commit past these.
+  Duration delay{};                        ///< From a commit on the source to its apply.
+  std::optional<std::string> source_default_schema;
+  Clock* clock = &system_clock();
+  std::stop_token stop;
+};
+
+/// What a Replicat works with. All of it must outlive the Replicat.
+struct ReplicatContext {
+  Target& target;  ///< It has joined its lease.
+  TrailReader& trail;
+  const RuleSet& rules;
+  Environment& environment;
+  DiscardFile& discards;
 };
 
 /// What one target commit covered.
-struct AppliedBatch {
-  uint64_t transactions = 0;  ///< Those that changed the target.
-  uint64_t changes = 0;
-  uint64_t altered_values = 0;
+struct AppliedBatch : ApplyTally {
+  uint64_t discards = 0;
   bool replayed = false;  ///< A first attempt failed.
   bool durable = false;   ///< This and all before it would survive a crash of the target.
+  bool stops = false;     ///< An event action ends the group here.
   std::optional<Heartbeat> heartbeat;  ///< The last one.
 };
 
@@ -42,13 +53,19 @@ void require_same_trail(const Checkpoint& checkpoint, const std::string& trail_i
 /// that enters a new trail file does, and only then may older files be purged.
 class Replicat {
  public:
-  /// `checkpoint` and `states` are as read from the target, which has joined its lease.
-  Replicat(Target& target, TrailReader& trail, Checkpoint checkpoint, TableStates states,
-           const ReplicatOptions& options = {});
+  /// `checkpoint` and `states` are as read from the target. Without states, see Routing.
+  Replicat(const ReplicatContext& context, Checkpoint checkpoint, std::optional<TableStates> states,
+           ReplicatOptions options = {});
 
-  /// Applies and commits the next batch, or returns nullopt at the end of the trail. After it
+  /// Applies and commits the next batch, or returns nullopt when no transaction is due. After it
   /// throws, start again from the target's stored state.
   [[nodiscard]] std::optional<AppliedBatch> apply_next();
+
+  /// Whether apply_next() found a transaction that has yet to wait out the delay.
+  [[nodiscard]] bool is_deferring() const { return due_at_.has_value(); }
+
+  /// Returns when apply_next() has more to do. Throws Stopped.
+  void wait();
 
   /// Makes all that was applied durable on the target.
   void make_durable();
@@ -57,39 +74,42 @@ class Replicat {
   [[nodiscard]] TrailPosition trail_position() const {
     return {checkpoint_.trail_sequence, checkpoint_.trail_offset};
   }
-  [[nodiscard]] const TableStates& states() const { return states_; }
+  [[nodiscard]] const TableStates& states() const { return states_.value(); }
 
  private:
   /// One try at one batch.
   struct Attempt {
     ApplyMode mode = ApplyMode::merged;
     uint64_t transaction_limit = UINT64_MAX;
+    std::optional<ChangeFailed> set_aside;
 
-    AppliedBatch batch;
     Checkpoint end;
+    std::optional<Heartbeat> heartbeat;
     uint64_t transactions_begun = 0;
+    uint64_t operations = 0;
+    bool started = false;
     bool filled = false;
     bool in_transaction = false;
-    bool transaction_has_changes = false;
-    Position position;  ///< Of the transaction begun last.
-    uint64_t transaction_id = 0;
   };
 
-  bool run(Attempt& attempt);
-  bool apply_block(Attempt& attempt, const TrailBlock& block);
-  void apply_record(Attempt& attempt, const Record& record);
-  void write_held();
+  enum class Outcome { idle, written, needs_commit_first };
+
+  Outcome write(Attempt& attempt);
+  bool ends_before(const Attempt& attempt, const TransactionHeader& next);
+  void take(Attempt& attempt, const Record& record);
+  AppliedBatch commit(const Attempt& attempt);
+  Attempt after_error(const Attempt& failed, const Error& error, int& retries);
+  Attempt after_failure(const Attempt& failed, const ChangeFailed& failure, int& retries);
   void rewind();
 
-  Target& target_;
-  TrailReader& trail_;
+  ReplicatContext context_;
   ReplicatOptions options_;
   Checkpoint checkpoint_;
-  TableStates states_;
-  std::optional<TableRouter> router_;
-  std::deque<TrailBlock> held_blocks_;
-  size_t held_block_bytes_ = 0;
-  bool trail_failed_ = false;
+  std::optional<TableStates> states_;
+  TrailCursor cursor_;
+  std::optional<Applier> applier_;
+  Memory committed_memory_;
+  std::optional<UnixMicros> due_at_;
   bool may_reorder_ = true;  ///< Until a batch fails that way, as its like would fail again.
 };
 

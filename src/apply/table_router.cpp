@@ -2,23 +2,118 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "apply/cascade_rules.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "mapping/binding.h"
 
 namespace strait {
+namespace {
 
-TableRouter::TableRouter(Target& target, const TableStates& states, const UnfitPolicy& policy)
+/// Whether, by the statements alone, other source tables may go to the rule's target table.
+bool may_share_target(const TableRule& rule, const RuleSet& rules) {
+  if (rule.source.table.has_wildcard() && !rule.target->table.has_wildcard()) return true;
+  if (rule.source.schema.has_wildcard() && !rule.target->schema.has_wildcard()) return true;
+  return !rule.target->table.has_wildcard() &&
+         std::ranges::any_of(rules.rules, [&](const TableRule& other) {
+           return other.target &&
+                  equal_ignoring_case(other.target->display(), rule.target->display()) &&
+                  !equal_ignoring_case(other.source.display(), rule.source.display());
+         });
+}
+
+}  // namespace
+
+TableRouter::TableRouter(Target& target, Routing routing)
     : target_(target),
-      states_(states),
-      policy_(policy),
+      routing_(std::move(routing)),
+      states_(routing_.states != nullptr ? *routing_.states : no_states_),
       planner_(target),
-      cascader_(states, planner_, [this](TableId id) -> ChangePlanner::Table& {
-        Destination& to = destinations_.at(id);
-        return to.table ? *to.table : open(to, to.state.schema);
+      cascader_(states_, planner_, [this](TableId id) -> ChangePlanner::Table& {
+        Destination& to = *by_stored_key_.at(id);
+        if (!to.writer) open(to, to.state.schema);
+        return *to.writer->table;
       }) {
-  for (const auto& [id, state] : states) {
-    destinations_[id] = {.state = state, .cascades = cascader_.graph().find(id)};
+  for (const auto& [key, state] : states_) {
+    const TableRule* rule = routing_.rules.find(state.rule);
+    if (rule == nullptr) {
+      throw Error("cannot tell how " + state.schema->name.display() + " is mapped",
+                  "its MAP statement has been changed or removed",
+                  "run `strait replicate` once with the files as they are now");
+    }
+    Destination& to = add({rule, state.target}, state);
+    to.stored_as = key;
+    to.cascades = cascader_.graph().find(key);
+    by_stored_key_[key] = &to;
   }
+  for (const auto& [key, to] : by_stored_key_) by_source_[{to->state.schema->id, {}}].push_back(to);
+  for (auto& [source, routes] : by_source_) {
+    const TableState first = routes.front()->state;
+    for (const TableRule& rule : routing_.rules.rules) {
+      if (rule.target || !rule.source.matches(first.schema->name, routing_.rules.exact_names))
+        continue;
+      routes.push_back(&add({&rule, {}}, {.start = first.start, .schema = first.schema}));
+    }
+    std::ranges::sort(routes, {}, [](const Destination* to) { return to->route.rule; });
+  }
+}
+
+TableRouter::Destination& TableRouter::add(Route route, TableState state) {
+  Destination& to = destinations_.emplace_back(std::move(route), std::move(state));
+  to.sharers = &by_target_[to.route.target];
+  to.sharers->push_back(&to);
+  return to;
+}
+
+const TargetNames& TableRouter::names() {
+  if (!names_)
+    names_.emplace(target_.traits(), target_.list_tables(), routing_.source_default_schema);
+  return *names_;
+}
+
+void TableRouter::route_schemas(const std::shared_ptr<const SchemaSet>& schemas) {
+  const bool discovers = routing_.states == nullptr;
+  std::vector<TableName> siblings;
+  for (const SchemaRef& schema : *schemas) {
+    if (schema && discovers) siblings.push_back(schema->name);
+  }
+  names_.reset();  // A new table may be new on the target too.
+  by_slot_.assign(schemas->size(), nullptr);
+  for (size_t slot = 0; slot < schemas->size(); ++slot) {
+    const SchemaRef& schema = (*schemas)[slot];
+    if (!schema) continue;
+    const auto [routes, is_new] =
+        by_source_.try_emplace({schema->id, discovers ? schema->name : TableName()});
+    if (is_new && discovers) discover(schema, siblings, routes->second);
+    by_slot_[slot] = &routes->second;
+  }
+  schemas_ = schemas;
+}
+
+void TableRouter::discover(const SchemaRef& schema, std::span<const TableName> siblings,
+                           std::vector<Destination*>& routes) {
+  for (const Route& route : find_routes(routing_.rules, schema->name, siblings, names())) {
+    routes.push_back(&add(route, {.target = route.target, .schema = schema}));
+  }
+}
+
+void TableRouter::write(Destination& to, const ChangePlanner::Change& change, const Frame& frame,
+                        ApplyMode mode) {
+  // The planner keeps each route's changes in order, but not those of two routes to one table.
+  if (Destination*& last = to.sharers->front(); last != &to) {
+    if (last->writer) planner_.write_held(*last->writer->table);
+    std::swap(last, *std::ranges::find(*to.sharers, &to));
+  }
+  if (to.cascades == nullptr) return planner_.add(*to.writer->table, change, mode);
+  const bool cascades = !find_token(frame.record.tokens, kNoCascadeToken);
+  cascader_.add(*to.cascades, change, cascades, frame.context.transaction.position, mode);
+}
+
+void TableRouter::write_held() {
+  cascader_.settle();
+  planner_.write_held();
 }
 
 void TableRouter::flush() {
@@ -26,94 +121,110 @@ void TableRouter::flush() {
   planner_.flush();
 }
 
-void TableRouter::use_schemas(const std::shared_ptr<const SchemaSet>& schemas) {
-  if (schemas == schemas_ || !schemas) return;
-  schemas_ = schemas;
-  by_slot_.clear();
-  for (const SchemaRef& schema : *schemas) {
-    const auto found = schema ? destinations_.find(schema->id) : destinations_.end();
-    by_slot_.push_back(found == destinations_.end() ? nullptr : &found->second);
-  }
-}
-
-TableRouter::Destination* TableRouter::destination(SchemaSlot slot, std::string_view position) {
-  Destination* to = by_slot_[slot];
-  return to != nullptr && position >= to->state.start ? to : nullptr;
-}
-
-bool TableRouter::route(const Record& record, std::string_view position, ApplyMode mode) {
-  if (record.kind == RecordKind::truncate) return truncate(record, position);
-  Destination* to = destination(record.slot, position);
-  if (to == nullptr) return false;
-  const SchemaRef& schema = (*schemas_)[record.slot];
-  if (record.kind == RecordKind::diverge) {
-    throw Error(fmt::format("the copy of {} no longer follows the source", schema->name.display()),
-                std::string(record.text),
-                fmt::format("run the same command with --reload {0} to copy the table afresh, or "
-                            "with --exclude {0} to stop replicating it",
-                            schema->name.display()));
-  }
-  if (record.kind == RecordKind::reshape) {
-    accept(*to, schema);
-    return false;
-  }
-  ChangePlanner::Table& table = to->bound == schema ? *to->table : bind(*to, schema);
-  if (to->cascades != nullptr) {
-    cascader_.add(*to->cascades, record, position, mode);
-  } else {
-    planner_.add(table, planner_.prepare(table, record), mode);
-  }
-  return true;
-}
-
 void TableRouter::accept(Destination& to, const SchemaRef& schema) {
-  if (same_columns(*to.state.schema, *schema)) return;
+  if (routing_.is_replay || same_columns(*to.state.schema, *schema)) return;
   close(to);
-  require_mirrored_change(target_, *to.state.schema, *schema, to.state.target);
+  if (to.route.rule->target && to.route.rule->mirrors_columns()) {
+    require_mirrored_change(target_, *to.state.schema, *schema, to.state.target);
+  }
   to.state.schema = schema;
-  target_.save_table_state(schema->id, serialize_table_state(to.state));
-  reshaped_.push_back(schema->id);
+  if (!to.stored_as) return;
+  target_.save_table_state(*to.stored_as, serialize_table_state(to.state));
+  reshaped_.push_back(&to);
 }
 
-ChangePlanner::Table& TableRouter::bind(Destination& to, const SchemaRef& schema) {
+void TableRouter::bind(Destination& to, const SchemaRef& schema) {
   // Each trail file repeats its schemas, so a new pointer is seldom a new version.
   if (!to.bound || *to.bound != *schema) {
     accept(to, schema);
-    if (to.table) close(to);
+    if (to.writer) close(to);
     open(to, schema);
   }
   to.bound = schema;
-  return *to.table;
 }
 
 void TableRouter::close(Destination& to) {
   flush();
   cascader_.graph().forget_bindings();
   to.bound.reset();
-  to.table.reset();
+  to.writer.reset();
+  to.exceptions.reset();
 }
 
-ChangePlanner::Table& TableRouter::open(Destination& to, const SchemaRef& schema) {
-  TableBinding binding = bind_table(target_, schema, to.state.target);
-  const GuardRules rules = guard_rules(states_, to.state, policy_, binding.match_is_unique);
-  to.table = planner_.open(std::move(binding), rules);
-  to.bound = schema;
-  return *to.table;
-}
-
-bool TableRouter::truncate(const Record& record, std::string_view position) {
-  std::vector<TableName> names;
-  for (const SchemaSlot slot : record.slots) {
-    if (const Destination* to = destination(slot, position)) names.push_back(to->state.target);
+std::unique_ptr<RouteWriter> TableRouter::open_writer(const Route& route, const SchemaRef& schema,
+                                                      const TableState& state) {
+  const TableRule& rule = *route.rule;
+  if (!rule.target) return std::make_unique<RouteWriter>(schema, rule, nullptr, routing_.rules);
+  std::optional<TargetTable> table = target_.describe(route.target);
+  if (!table && (routing_.states == nullptr || route.target != state.target)) {
+    throw Error("cannot write to " + route.target.display(),
+                fmt::format("the target has no such table, which the statement at {} names",
+                            rule.place.text),
+                "create the table, or leave its source out with MAPEXCLUDE");
   }
-  if (names.empty()) return false;
+  if (!table) throw table_is_gone(*schema, route.target);
+  auto writer = std::make_unique<RouteWriter>(schema, rule, &*table, routing_.rules);
+  TableBinding binding = bind_mapped(target_, writer->mapper, std::move(*table));
+  // The load builds the indexes of a table that it created once the rows are there.
+  const bool key_is_enforced =
+      binding.match_is_unique || (state.created_by_us && state.phase == TableState::Phase::pending);
+  writer->table = planner_.open(
+      std::move(binding), guard_rules(states_, state, routing_.rules.unfit, key_is_enforced),
+      rule.tolerates_errors() ? Failures::each_counts : Failures::first_stops);
+  return writer;
+}
+
+void TableRouter::open(Destination& to, const SchemaRef& schema) {
+  to.writer = open_writer(to.route, schema, to.state);
+  to.bound = schema;
+}
+
+RouteWriter& TableRouter::exceptions(Destination& to) {
+  const TableRule& rule = *to.route.rule->exceptions;
+  if (!to.exceptions) {
+    to.exceptions = open_writer(
+        {&rule, names().resolve(*rule.target, to.bound->name, routing_.rules.exact_names)},
+        to.bound, {.schema = to.bound});
+  }
+  return *to.exceptions;
+}
+
+void TableRouter::require_own_table(const Destination& to,
+                                    std::span<Destination* const> truncated) const {
+  const auto keeps_rows = [&](const Destination* other) {
+    return std::ranges::none_of(truncated, [&](const Destination* emptied) {
+      return emptied->state.schema->id == other->state.schema->id;
+    });
+  };
+  const bool is_shared = std::ranges::any_of(*to.sharers, keeps_rows) ||
+                         (!to.stored_as && may_share_target(*to.route.rule, routing_.rules));
+  if (!is_shared && !to.writer->mapper.filtered_by().range) return;
+  throw Error(
+      fmt::format("cannot apply the truncate of {}", to.state.schema->name.display()),
+      fmt::format("{} also takes rows from {}", to.route.target.display(),
+                  is_shared ? "other tables" : "the groups of other ranges"),
+      fmt::format(
+          "delete the rows there by hand, and put IGNORETRUNCATES before the statement at {}",
+          to.route.rule->place.text));
+}
+
+void TableRouter::truncate(std::span<Destination* const> tables) {
+  std::vector<TableName> names;
+  for (const Destination* to : tables) {
+    if (to->route.rule->toggles[Toggle::insert_all_records]) {
+      log::warn(fmt::format("{} was truncated; {} keeps its history, and has no row for that",
+                            to->state.schema->name.display(), to->route.target.display()));
+      continue;
+    }
+    require_own_table(*to, tables);
+    if (std::ranges::count(names, to->route.target) == 0) names.push_back(to->route.target);
+  }
   flush();
-  target_.truncate(names);
-  return true;
+  if (!names.empty()) target_.truncate(names);
 }
 
 void TableRouter::report_accepted_schemas(TableStates& states) {
-  for (const TableId id : reshaped_) states.at(id).schema = destinations_.at(id).state.schema;
+  for (const Destination* to : reshaped_) states.at(*to->stored_as).schema = to->state.schema;
   reshaped_.clear();
 }
 

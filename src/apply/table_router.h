@@ -1,31 +1,76 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <vector>
 
 #include "apply/cascader.h"
-#include "apply/change_planner.h"
+#include "apply/route_writer.h"
 #include "apply/table_state.h"
+#include "mapping/routes.h"
 
 namespace strait {
 
-/// Sends each record to the target table it belongs to: drops what the load already covers,
-/// binds each version of a schema, and stops at a change that the target has not mirrored.
-/// Call it inside a target transaction. After a rollback, make a new one.
+/// Where a Replicat's changes go.
+struct Routing {
+  const RuleSet& rules;
+
+  /// The routes, as the target stores them. Null to find them by the rules as tables turn up.
+  const TableStates* states = nullptr;
+
+  std::optional<std::string> source_default_schema;
+
+  /// The changes are old ones, whose schemas say nothing of the table as it is now.
+  bool is_replay = false;
+};
+
+/// Knows the routes of each source table: binds each version of its schema to their target tables,
+/// and stops at a change that one of those had to mirror and has not. Call it inside a target
+/// transaction. After a rollback of the whole, make a new one.
 class TableRouter {
  public:
-  /// `states` must outlive it.
-  TableRouter(Target& target, const TableStates& states, const UnfitPolicy& policy);
+  struct Destination {
+    Route route;
+    TableState state;
+    std::optional<TableId> stored_as;
+    SchemaRef bound;  ///< The version that `writer` was last found to be right for.
+    std::unique_ptr<RouteWriter> writer;
+    std::unique_ptr<RouteWriter> exceptions;
+    CascadeTable* cascades = nullptr;
+    std::vector<Destination*>* sharers = nullptr;  ///< Of its target table; the last writer first.
+  };
+
+  TableRouter(Target& target, Routing routing);
 
   /// The schemas for the records that follow.
-  void use_schemas(const std::shared_ptr<const SchemaSet>& schemas);
+  void use_schemas(const std::shared_ptr<const SchemaSet>& schemas) {
+    if (schemas != schemas_ && schemas) route_schemas(schemas);
+  }
 
-  /// Routes a row change, truncate, reshape or diverge from the transaction at `position`.
-  /// Returns false when the record does not concern the target.
-  bool route(const Record& record, std::string_view position, ApplyMode mode);
+  [[nodiscard]] const SchemaRef& schema(SchemaSlot slot) const { return (*schemas_)[slot]; }
+  [[nodiscard]] std::span<Destination* const> destinations(SchemaSlot slot) const {
+    return *by_slot_[slot];
+  }
+
+  // These may write all that is held back.
+
+  /// Takes a new version of the table, with or without rows to follow.
+  void accept(Destination& to, const SchemaRef& schema);
+  void bind(Destination& to, const SchemaRef& schema);
+  void truncate(std::span<Destination* const> tables);
+
+  /// Of a bound destination whose rule has an exceptions map.
+  [[nodiscard]] RouteWriter& exceptions(Destination& to);
+
+  /// Passes a prepared change of the record to the planner.
+  void write(Destination& to, const ChangePlanner::Change& change, const Frame& frame,
+             ApplyMode mode);
 
   [[nodiscard]] ChangePlanner& planner() { return planner_; }
+
+  /// Writes all that is held back, and keeps the rows' memory.
+  void write_held();
 
   /// Writes all that is held back.
   void flush();
@@ -34,29 +79,36 @@ class TableRouter {
   void report_accepted_schemas(TableStates& states);
 
  private:
-  struct Destination {
-    TableState state;
-    SchemaRef bound;  ///< The version that `table` was last found to be right for.
-    std::unique_ptr<ChangePlanner::Table> table;
-    CascadeTable* cascades = nullptr;
-  };
-
-  Destination* destination(SchemaSlot slot, std::string_view position);
-  void accept(Destination& to, const SchemaRef& schema);
-  ChangePlanner::Table& bind(Destination& to, const SchemaRef& schema);
+  void route_schemas(const std::shared_ptr<const SchemaSet>& schemas);
+  void discover(const SchemaRef& schema, std::span<const TableName> siblings,
+                std::vector<Destination*>& routes);
+  Destination& add(Route route, TableState state);
   void close(Destination& to);
-  ChangePlanner::Table& open(Destination& to, const SchemaRef& schema);
-  bool truncate(const Record& record, std::string_view position);
+  void open(Destination& to, const SchemaRef& schema);
+  [[nodiscard]] std::unique_ptr<RouteWriter> open_writer(const Route& route,
+                                                         const SchemaRef& schema,
+                                                         const TableState& state);
+  void require_own_table(const Destination& to, std::span<Destination* const> truncated) const;
+  [[nodiscard]] const TargetNames& names();
 
   Target& target_;
+  Routing routing_;
+  const TableStates no_states_;
   const TableStates& states_;
-  UnfitPolicy policy_;
   ChangePlanner planner_;
   Cascader cascader_;
-  std::map<TableId, Destination> destinations_;
+  std::optional<TargetNames> names_;
+
+  std::deque<Destination> destinations_;
+  std::map<TableName, std::vector<Destination*>> by_target_;
+  std::map<TableId, Destination*> by_stored_key_;
+
+  /// Stored routes outlast a rename, and are under no name. Others go by the name of the moment.
+  std::map<std::pair<TableId, TableName>, std::vector<Destination*>> by_source_;
+
   std::shared_ptr<const SchemaSet> schemas_;
-  std::vector<Destination*> by_slot_;
-  std::vector<TableId> reshaped_;
+  std::vector<const std::vector<Destination*>*> by_slot_;
+  std::vector<const Destination*> reshaped_;
 };
 
 }  // namespace strait

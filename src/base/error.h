@@ -16,7 +16,8 @@ struct ErrorCode {
   /// The most exact one of the SQL standard, whatever the engine calls it. Empty when the failure
   /// is not about a statement or a row.
   std::string sqlstate;
-  int native = 0;  ///< The engine's own number, where it has such.
+  int native = 0;           ///< The engine's own number, where it has such.
+  bool in_mapping = false;  ///< A rule refused the row, not the database.
 };
 
 namespace sqlstate {

@@ -26,6 +26,8 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.footer(kUrlHelp);
     add_replicate();
+    add_run();
+    add_replay();
     add_check();
     add_status();
     add_remove();
@@ -88,6 +90,8 @@ class CommandLine {
              "Empty these on the target and copy them afresh");
     command.add_flag("--until-caught-up", options_.until_caught_up,
                      "Exit once all that was committed before the start is applied");
+    command.add_flag("--params-only", options_.writes_files_only,
+                     "Write the two parameter files for editing, and exit");
     options_.jobs = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
     command.add_option("--jobs", options_.jobs, "Connections that load at once")
         ->check(CLI::Range(1, 256).description(""))
@@ -100,6 +104,44 @@ class CommandLine {
              "Start a new trail file at this size");
     add_size(command, "--max-trail-size", options_.max_trail_size, "64GB",
              "Pause capture while the trail is larger");
+  }
+
+  void add_run() {
+    CLI::App& command =
+        commands_.add("run", "Run one Extract or Replicat from its parameter file", [this] {
+          const std::stop_token stop = stop_on_signals(kFailure);
+          run_group(registry_, home(), run_, stop);
+          return run_.until_caught_up && stop.stop_requested() ? kFailure : 0;
+        });
+    command.footer("Run it again to resume. Relative paths in the file start at the home.");
+    command
+        .add_option("group", run_.group,
+                    "A parameter file, or a group whose file is in the home's dirprm")
+        ->required()
+        ->type_name("FILE|GROUP");
+    add_home(command, home_);
+    command
+        .add_option("--trail", run_.trail,
+                    "The trail that a Replicat reads, such as dirdat/ea; the home remembers it")
+        ->type_name("PATH");
+    command.add_flag("--until-caught-up", run_.until_caught_up,
+                     "Exit at the present end of the source's log, or of the trail");
+  }
+
+  void add_replay() {
+    CLI::App& command =
+        commands_.add("replay", "Apply a stopped Replicat's discarded changes again", [this] {
+          const ReplayReport report = run_.group.empty()
+                                          ? replay(registry_, home(), {})
+                                          : replay_own_group(registry_, home(), run_.group, {});
+          print_replay(report, json_);
+          return report.left > 0 ? kFailure : 0;
+        });
+    command.footer("Exits 1 when changes fail again; they stay in the discard file.");
+    command.add_option("group", run_.group, "A group of `strait run` (default: the pipeline)")
+        ->type_name("GROUP");
+    add_home(command, home_);
+    add_json(command);
   }
 
   void add_check() {
@@ -129,6 +171,8 @@ class CommandLine {
         commands_.add("remove", "Undo the pipeline on both databases; the copied tables stay",
                       [this] { return run_remove(); });
     add_home(command, home_);
+    command.add_option("group", run_.group, "A group of `strait run` (default: the pipeline)")
+        ->type_name("GROUP");
     command.add_flag("--yes", confirmed_, "Do not ask first");
   }
 
@@ -178,30 +222,34 @@ class CommandLine {
     options_.reload = tidy(options_.reload);
     options_.existing_rows = existing_rows();
     const std::stop_token stop = stop_on_signals(kFailure);
-    replicate(registry_, home(), options_, stop);
+    const bool has_caught_up = replicate(registry_, home(), options_, stop);
     // A script that waits for the target to catch up must not take an interruption for that.
-    return options_.until_caught_up && stop.stop_requested() ? kFailure : 0;
+    return options_.until_caught_up && !options_.writes_files_only && !has_caught_up ? kFailure : 0;
   }
 
   int run_check() {
     const CheckReport report =
         check(registry_, registry_.resolve(source_),
               target_ ? std::optional(registry_.resolve(*target_)) : std::nullopt,
-              {.filter = {tidy(tables_), tidy(exclude_)},
-               .existing_rows = existing_rows(),
-               .unfit = options_.unfit.value_or(UnfitPolicy())},
-              {});
+              {tidy(tables_), tidy(exclude_)}, options_.unfit.value_or(UnfitPolicy()),
+              existing_rows(), {});
     print_check(report, json_);
     return has_problem(report.findings) ? kFailure : 0;
   }
 
   int run_remove() {
-    const PipelineSettings settings = require_settings(home());
-    confirmed_ =
-        confirmed_ || ask("Remove the pipeline from " + settings.source.text + " to " +
-                          settings.target.text + "?\nReplicating again will need a new load.");
-    if (!confirmed_) throw Error("nothing was removed", "it was not confirmed", "add --yes");
-    remove(registry_, home(), {});
+    const auto question = [&]() -> std::string {
+      if (!run_.group.empty())
+        return "Remove group " + run_.group +
+               ", with its checkpoint and any trails that it writes?";
+      const PipelineSettings settings = require_settings(home(), Needs::logins);
+      return "Remove the pipeline from " + settings.source.text + " to " + settings.target.text +
+             "?\nReplicating again will need a new load.";
+    }();
+    if (!confirmed_ && !ask(question))
+      throw Error("nothing was removed", "it was not confirmed", "add --yes");
+    run_.group.empty() ? remove(registry_, home(), {})
+                       : remove_group(registry_, home(), run_.group, {});
     return 0;
   }
 
@@ -219,6 +267,7 @@ class CommandLine {
   bool json_ = false;
   bool confirmed_ = false;
   ReplicateOptions options_;
+  RunOptions run_;
   LogdumpOptions dump_;
 };
 

@@ -57,6 +57,23 @@ void print_check(const CheckReport& report, bool json) {
              report.tables == 1 ? "" : "s");
 }
 
+void print_replay(const ReplayReport& report, bool json) {
+  if (json) {
+    fmt::print("{}\n", json_report({{"applied", report.applied},
+                                    {"overtaken", report.overtaken},
+                                    {"left", report.left},
+                                    {"first_error", report.first_error},
+                                    {"archive", report.archive}}));
+    return;
+  }
+  print_line("applied", format_count(report.applied));
+  print_line("overtaken",
+             format_count(report.overtaken) + " (a later change or load has reached their rows)");
+  print_line("left", format_count(report.left));
+  if (report.left > 0) print_line("first error", report.first_error);
+  if (!report.archive.empty()) print_line("old file", report.archive);
+}
+
 void print_status(const Status& status, bool json) {
   const UnixMicros now = system_clock().now();
   if (json) {
@@ -73,6 +90,7 @@ void print_status(const Status& status, bool json) {
   if (status.altered_values > 0) {
     print_line("altered", format_count(status.altered_values) + " values, by --unfit");
   }
+  if (status.discards > 0) print_line("discarded", format_count(status.discards) + " changes");
   print_line("source log", describe(status.source_log));
   const auto& error = status.last_error;
   print_line("last error", error ? format_time(error->time) + ' ' + error->message : "none");

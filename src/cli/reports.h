@@ -6,6 +6,7 @@
 namespace strait {
 
 void print_check(const CheckReport& report, bool json);
+void print_replay(const ReplayReport& report, bool json);
 void print_status(const Status& status, bool json);
 
 }  // namespace strait

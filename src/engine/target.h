@@ -182,6 +182,9 @@ class Target : public SqlSession {
 
   virtual void begin() = 0;
 
+  /// Waits for the writes so far, and throws their errors.
+  virtual void await_writes() {}
+
   /// Empties these tables together and no others.
   virtual void truncate(std::span<const TableName> names) = 0;
 

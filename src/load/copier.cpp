@@ -9,6 +9,7 @@
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "base/wait.h"
+#include "load/mapped_copy.h"
 
 namespace strait {
 namespace {
@@ -109,12 +110,18 @@ void Copier::fail(bool is_transient) {
 
 void Copier::copy(const Task& task, Scanner& scanner, Target& target) {
   TableLoad& table = *task.table;
-  const TableSchema& schema = *table.binding->source;
+  const TableSchema& schema = table.plan.definition.schema;
   const auto count = [&](size_t rows) {
     throw_if_stopped(cancel_.get_token());
     table.rows += rows;
     context_.progress.rows += rows;
   };
+  if (table.mapped) {
+    std::unique_lock lock(discards_mutex_, std::defer_lock);
+    if (may_discard(context_.rules, table.state)) lock.lock();
+    copy_through_rules(context_, table, task.parts, scanner, target, count);
+    return failpoint("load.after_part");
+  }
   const std::unique_ptr<BulkWriter> writer = target.bulk_writer(*table.binding, table.native);
   GuardedRows guarded(table);
   for (const TablePart& part : task.parts) {
@@ -143,11 +150,16 @@ void Copier::finish_copy(TableLoad& table) {
     log::warn(fmt::format("--unfit altered {} value{} of {}", altered, altered == 1 ? "" : "s",
                           table.plan.definition.schema.name.display()));
   }
+  if (const uint64_t discards = table.discards) {
+    context_.progress.discards += discards;
+    log::warn(fmt::format("discarded {} row{} of {}", discards, discards == 1 ? "" : "s",
+                          table.plan.definition.schema.name.display()));
+  }
   failpoint("load.after_copy");
 }
 
 void Copier::finish_indexes(TableLoad& table, Target& target) {
-  if (table.created_by_us) target.build_indexes(table.plan);
+  if (table.state.created_by_us) target.build_indexes(table.plan);
   failpoint("load.after_index");
   store_phase(table, TableState::Phase::indexed);
   const std::string name = table.plan.definition.schema.name.display();
@@ -160,7 +172,7 @@ void Copier::store_phase(const TableLoad& table, TableState::Phase phase) {
   const std::lock_guard lock(state_mutex_);
   // A connection that has failed is of no more use, and only the first failure tells why.
   if (state_failure_) std::rethrow_exception(state_failure_);
-  const TableId id = table.plan.definition.schema.id;
+  const TableId id = table.key;
   TableState state = states_.at(id);
   state.phase = phase;
   if (phase == TableState::Phase::copied) state.start = start_;

@@ -45,6 +45,8 @@ class Copier {
   Position start_;
   std::atomic<size_t> tables_to_copy_ = 0;
 
+  std::mutex discards_mutex_;
+
   std::mutex queue_mutex_;
   size_t next_task_ = 0;
   std::exception_ptr failure_;

@@ -18,6 +18,7 @@
 #include "base/log.h"
 #include "load/copier.h"
 #include "load/load_order.h"
+#include "load/mapped_copy.h"
 #include "mapping/binding.h"
 #include "mapping/lossy_columns.h"
 
@@ -29,6 +30,16 @@ using Phase = TableState::Phase;
 bool any_in_phase(const TableStates& states, Phase phase) {
   return std::ranges::any_of(states,
                              [&](const auto& entry) { return entry.second.phase == phase; });
+}
+
+/// A copy under another name may stand beside one under the source's, so its indexes need theirs.
+TablePlan plan_for(Catalog& catalog, const TableState& state) {
+  TablePlan plan{catalog.describe(state.schema->id), state.target};
+  if (state.rule == kPlainCopyKey || state.target.name == plan.definition.schema.name.name)
+    return plan;
+  for (IndexDefinition& index : plan.definition.indexes)
+    index.name = state.target.name + '_' + index.name;
+  return plan;
 }
 
 class Load {
@@ -44,7 +55,7 @@ class Load {
     if (any_in_phase(states_, Phase::pending)) {
       do {
         restart_linked_tables();
-      } while (restart_cascade_children());
+      } while (restart_cascade_children() || restart_sharers());
       snapshot = context_.source.snapshot(workers_);
     }
     describe_tables();
@@ -92,13 +103,31 @@ class Load {
     return !restarted.empty();
   }
 
+  /// Clearing a table takes the rows of every route into it. Returns whether there were any.
+  bool restart_sharers() {
+    std::set<TableName> cleared;
+    for (const auto& [key, state] : states_) {
+      if (state.phase == Phase::pending && !state.keep_rows) cleared.insert(state.target);
+    }
+    TableStates restarted;
+    for (const auto& [key, state] : states_) {
+      if (!cleared.contains(state.target) || (state.phase == Phase::pending && !state.keep_rows))
+        continue;
+      (restarted[key] = state).phase = Phase::pending;
+      restarted[key].keep_rows = false;
+    }
+    if (!restarted.empty()) store(restarted);
+    return !restarted.empty();
+  }
+
   void describe_tables() {
     uint64_t estimated_rows = 0;
     for (const auto& [id, state] : states_) {
       if (state.phase != Phase::pending && state.phase != Phase::copied) continue;
       TableLoad& table = tables_.emplace_back();
-      table.plan = {context_.source.catalog().describe(id), state.target};
-      table.created_by_us = state.created_by_us;
+      table.key = id;
+      table.state = state;
+      table.plan = plan_for(context_.source.catalog(), state);
       if (state.phase != Phase::pending) continue;
       pending_[id] = &table;
       if (!state.keep_rows) estimated_rows += table.plan.definition.estimated_rows;
@@ -120,7 +149,13 @@ class Load {
     TableStates kept;
     for (const auto& [id, table] : pending_) {
       const TableState& state = states_.at(id);
-      TableBinding binding = bind_table(target_, state.schema, state.target);
+      const std::optional<TargetTable> described = target_.describe(state.target);
+      if (!described) throw table_is_gone(*state.schema, state.target);
+      const RowMapper mapper(state.schema, context_.rules.map_of(state), &*described,
+                             context_.rules.applies);
+      TableBinding binding = bind_mapped(target_, mapper, *described);
+      table->state = state;
+      table->snapshot_position = snapshot.position();
       if (state.keep_rows) {
         table->parts.clear();
         kept[id] = state;
@@ -128,10 +163,15 @@ class Load {
         kept[id].start = snapshot.position();
         continue;
       }
-      table->guard_rules = guard_rules(states_, state, context_.unfit,
+      table->guard_rules = guard_rules(states_, state, context_.rules.applies.unfit,
                                        binding.match_is_unique || state.created_by_us);
-      table->native = !formats[id].empty() && formats[id] == target_.bulk_format(binding) &&
-                      RowGuard(binding, table->guard_rules, {}).is_idle();
+      const bool all_values_fit = RowGuard(binding, table->guard_rules, {}).is_idle();
+      // A table that we created has no constraint yet that a row could break.
+      const bool may_refuse_rows = !all_values_fit || !just_created_.contains(table);
+      table->mapped = !passes_untouched(context_.rules, state, mapper) ||
+                      (may_refuse_rows && mapper.rule().tolerates_errors());
+      table->native =
+          !formats[id].empty() && formats[id] == target_.bulk_format(binding) && all_values_fit;
       table->binding = std::move(binding);
       to_copy_.push_back(table);
     }
@@ -144,18 +184,20 @@ class Load {
     TableStates described;
     for (const auto& [id, table] : pending_) {
       TableState& state = described[id] = states_.at(id);
-      state.schema = std::make_shared<TableSchema>(table->plan.definition.schema);
+      state.schema = context_.rules.captured(table->plan.definition.schema);
       state.cascades = cascades_of(table->plan.definition);
       if (target_.describe(state.target)) continue;
-      state.created_by_us = table->created_by_us = true;
+      if (!context_.rules.may_create_target(state))
+        throw table_is_gone(*state.schema, state.target);
+      state.created_by_us = true;
       state.keep_rows = false;
       just_created_.insert(table);
     }
     // The intent comes first: after a crash, a table that is not known as ours would get no index.
     store(described);
     for (const auto& [id, table] : pending_) {
-      if (!table->created_by_us) continue;
-      target_.create_table(with_room_for_nulls(target_, table->plan, context_.unfit));
+      if (!states_.at(id).created_by_us) continue;
+      target_.create_table(with_room_for_nulls(target_, table->plan, context_.rules.applies.unfit));
       failpoint("load.after_create");
     }
   }
@@ -165,7 +207,8 @@ class Load {
   void clear_rows() {
     std::vector<TableName> names;
     for (const TableLoad* table : to_copy_) {
-      if (!just_created_.contains(table)) names.push_back(table->plan.target);
+      if (!just_created_.contains(table) && std::ranges::count(names, table->plan.target) == 0)
+        names.push_back(table->plan.target);
     }
     if (names.empty()) return;
     target_.begin();
@@ -204,14 +247,15 @@ void add_or_warn(Target& target, const TablePlan& plan, const ForeignKey& key) {
 void load_tables(const LoadContext& context, TableStates& states) { Load(context, states).run(); }
 
 void add_foreign_keys(Catalog& catalog, Target& target, const Checkpoint& checkpoint,
-                      TableStates& states) {
+                      const PipelineRules& rules, TableStates& states) {
   if (!any_in_phase(states, Phase::indexed)) return;
   failpoint("load.before_foreign_keys");
 
   // By the names of now, which the keys use too. A table may have been dropped since its load.
   std::map<TableName, TableId> replicated;
   for (const TableEntry& entry : catalog.list_tables()) {
-    if (states.contains(entry.id)) replicated[entry.name] = entry.id;
+    if (states.contains(entry.id) && rules.copies_every_row(states.at(entry.id)))
+      replicated[entry.name] = entry.id;
   }
   for (const auto& [name, id] : replicated) {
     const TableState& child = states.at(id);

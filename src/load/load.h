@@ -8,7 +8,8 @@
 #include "apply/table_state.h"
 #include "engine/source.h"
 #include "engine/target.h"
-#include "mapping/unfit_policy.h"
+#include "load/pipeline_rules.h"
+#include "mapping/discard_file.h"
 
 namespace strait {
 
@@ -17,6 +18,7 @@ struct LoadProgress {
   std::atomic<uint64_t> rows = 0;
   std::atomic<uint64_t> estimated_rows = 0;
   std::atomic<uint64_t> altered_values = 0;  ///< Since a reader last cleared it.
+  std::atomic<uint64_t> discards = 0;        ///< Likewise.
 };
 
 struct LoadContext {
@@ -26,8 +28,13 @@ struct LoadContext {
   /// Opens a further connection that has joined the lease. Called from several threads.
   std::function<std::unique_ptr<Target>(std::stop_token)> open_worker;
 
+  /// For the SQL in TABLE statements. Likewise.
+  std::function<std::unique_ptr<SqlSession>()> open_source_session;
+
   Checkpoint checkpoint;
-  UnfitPolicy unfit;
+  const PipelineRules& rules;
+  std::string source_default_schema;
+  DiscardFile& discards;
   size_t jobs;
   LoadProgress& progress;
   std::stop_token stop;
@@ -38,8 +45,9 @@ struct LoadContext {
 void load_tables(const LoadContext& context, TableStates& states);
 
 /// Brings every indexed table to the phase live, giving those that we created the source's foreign
-/// keys to replicated tables. Call it once apply has passed the start of every table.
+/// keys to tables that are replicated whole. Call it once apply has passed the start of every
+/// table.
 void add_foreign_keys(Catalog& catalog, Target& target, const Checkpoint& checkpoint,
-                      TableStates& states);
+                      const PipelineRules& rules, TableStates& states);
 
 }  // namespace strait

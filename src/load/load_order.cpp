@@ -12,7 +12,7 @@ namespace {
 class ParentsFirst {
  public:
   ParentsFirst(Target& target, const std::vector<TableLoad*>& tables) : target_(target) {
-    for (TableLoad* table : tables) by_name_[target.name_key(table->plan.target)] = table;
+    for (TableLoad* table : tables) by_name_.emplace(target.name_key(table->plan.target), table);
     for (TableLoad* table : tables) place(table);
   }
 
@@ -25,10 +25,12 @@ class ParentsFirst {
     if (std::ranges::count(path_, table) > 0) throw cycle_through(table);
     path_.push_back(table);
     for (const TableName& name : table->binding->target.checked_parents) {
-      const auto parent = by_name_.find(target_.name_key(name));
-      if (parent == by_name_.end() || parent->second == table) continue;
-      found_parent = true;
-      place(parent->second);
+      for (auto [parent, end] = by_name_.equal_range(target_.name_key(name)); parent != end;
+           ++parent) {
+        if (parent->second->plan.target == table->plan.target) continue;
+        found_parent = true;
+        place(parent->second);
+      }
     }
     path_.pop_back();
     placed_.insert(table);
@@ -47,7 +49,7 @@ class ParentsFirst {
   }
 
   Target& target_;
-  std::map<std::string, TableLoad*> by_name_;
+  std::multimap<std::string, TableLoad*> by_name_;
   std::set<TableLoad*> placed_;
   std::vector<TableLoad*> path_;
 };

@@ -4,26 +4,31 @@
 #include <optional>
 #include <vector>
 
+#include "apply/table_state.h"
 #include "engine/scanner.h"
 #include "engine/target.h"
 #include "mapping/row_guard.h"
 
 namespace strait {
 
-/// What the load knows of one table, and how far its workers have come with it.
+/// What the load knows of one route, and how far its workers have come with it.
 struct TableLoad {
+  TableId key = 0;   ///< Of its route's state.
+  TableState state;  ///< As it was when the copy began.
   TablePlan plan;
-  bool created_by_us = false;
+  Position snapshot_position;
 
   /// Set for a table whose rows are to be copied.
   std::optional<TableBinding> binding;
   GuardRules guard_rules;
   std::vector<TablePart> parts;
+  bool mapped = false;  ///< Its rows must pass its statements one by one.
   bool native = false;  ///< The source's bulk format is the target's.
 
   std::atomic<size_t> tasks_left = 0;
   std::atomic<uint64_t> rows = 0;
   std::atomic<uint64_t> altered_values = 0;
+  std::atomic<uint64_t> discards = 0;
 };
 
 }  // namespace strait

@@ -13,7 +13,7 @@ CompareContext compare_context(const Registry& registry, const Home& home, bool 
     const TargetState stored{.tables =
                                  registry.open_inspector(target, {})->table_states(settings.id)};
     link = {settings.id, home.trail(), parse_table_states(stored),
-            [home] { return home.is_occupied(); }, settings.unfit};
+            [home] { return home.is_occupied(); }, settings.replicat->rules.unfit};
   }
   const auto opener = [&registry](const DatabaseUrl& url) {
     return [&registry, url](std::stop_token stop) {

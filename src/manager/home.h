@@ -13,12 +13,20 @@ class Home {
  public:
   Home(FileSystem& files, std::string path) : files_(&files), path_(std::move(path)) {}
 
-  /// Creates what is missing, and takes the lock that one process at a time holds.
-  [[nodiscard]] std::unique_ptr<File> occupy() const;
+  /// Creates what is missing, and takes the lock of the pipeline or of one group, which one process
+  /// at a time holds.
+  [[nodiscard]] std::unique_ptr<File> occupy(const std::string& group = {}) const;
   [[nodiscard]] bool is_occupied() const;
 
   [[nodiscard]] FileSystem& files() const { return *files_; }
   [[nodiscard]] const std::string& path() const { return path_; }
+
+  /// A path from a parameter file, which starts here unless it is absolute.
+  [[nodiscard]] std::string resolve(const std::string& path) const;
+
+  [[nodiscard]] std::string parameters_path(const std::string& group) const {
+    return path_ + "/dirprm/" + group + ".prm";
+  }
   [[nodiscard]] std::string settings_path() const { return path_ + "/dirprm/pipeline.json"; }
   [[nodiscard]] std::string passwords_path() const { return path_ + "/dircrd/passwords.json"; }
   [[nodiscard]] std::string ledger_path() const { return path_ + "/dirchk/source.json"; }

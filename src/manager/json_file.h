@@ -9,7 +9,7 @@
 namespace strait {
 
 /// The format version of the JSON files in a home.
-inline constexpr int kHomeVersion = 1;
+inline constexpr int kHomeVersion = 2;
 
 /// Passes the file's object to `use`, or returns false when the file is missing. A later version,
 /// bad JSON, or a field that `use` cannot read throws an Error that names the file.

@@ -30,6 +30,7 @@ Status Monitor::snapshot() {
   status_.load.rows = load_.rows;
   status_.load.estimated_rows = load_.estimated_rows;
   status_.altered_values += load_.altered_values.exchange(0);
+  status_.discards += load_.discards.exchange(0);
   return status_;
 }
 
@@ -55,6 +56,7 @@ void Monitor::record(const CapturedBatch& batch) {
   status_.captured.position = batch.resume;
   status_.captured.transactions += batch.transactions;
   status_.captured.changes += batch.changes;
+  status_.discards += batch.discards;
 }
 
 void Monitor::record(const AppliedBatch& batch, const Position& position, bool current) {
@@ -62,6 +64,7 @@ void Monitor::record(const AppliedBatch& batch, const Position& position, bool c
   status_.applied.position = position;
   status_.applied.transactions += batch.transactions;
   status_.applied.changes += batch.changes;
+  status_.discards += batch.discards;
   status_.altered_values += batch.altered_values;
   status_.replayed_batches += batch.replayed ? 1 : 0;
   if (!batch.heartbeat) return;

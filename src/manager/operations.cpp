@@ -2,7 +2,10 @@
 
 #include "base/failpoint.h"
 #include "base/log.h"
+#include "base/random_id.h"
 #include "manager/file_ledger.h"
+#include "manager/group.h"
+#include "manager/pipeline_files.h"
 #include "manager/settings.h"
 
 namespace strait {
@@ -15,8 +18,15 @@ Finding as_problem(const Error& error) {
 }  // namespace
 
 CheckReport check(const Registry& registry, const DatabaseUrl& source_url,
-                  const std::optional<DatabaseUrl>& target_url, const TableRequest& request,
+                  const std::optional<DatabaseUrl>& target_url, const TableFilter& filter,
+                  const UnfitPolicy& unfit, ExistingRows existing_rows,
                   const std::stop_token& stop) {
+  const RuleSet captures = rules_for_plain_copy(false);
+  RuleSet applies = rules_for_plain_copy(true);
+  applies.globs = filter;
+  applies.unfit = unfit;
+  const TableRequest request{
+      .captures = captures, .applies = applies, .existing_rows = existing_rows};
   FileLedger ledger(local_file_system());
   std::unique_ptr<Source> source;
   std::optional<TableChoice> choice;
@@ -44,7 +54,7 @@ CheckReport check(const Registry& registry, const DatabaseUrl& source_url,
 }
 
 Status status(const Registry& registry, const Home& home, const std::stop_token& stop) {
-  const PipelineSettings settings = require_settings(home);
+  const PipelineSettings settings = require_settings(home, Needs::logins);
   const bool running = home.is_occupied();
   Status status = load_status(home);
   status.source = settings.source.text;
@@ -68,7 +78,7 @@ Status status(const Registry& registry, const Home& home, const std::stop_token&
 }
 
 void remove(const Registry& registry, const Home& home, const std::stop_token& stop) {
-  const PipelineSettings settings = require_settings(home);
+  const PipelineSettings settings = require_settings(home, Needs::logins);
   const auto lock = home.occupy();
   log::attach_file(home.log_path());
 
@@ -86,12 +96,26 @@ void remove(const Registry& registry, const Home& home, const std::stop_token& s
   failpoint("remove.after_target");
 
   home.trail().destroy();
-  for (const std::string& path :
-       {home.status_path(), home.ledger_path(), home.settings_path(), home.passwords_path()}) {
+  for (const std::string& path : {home.status_path(), home.ledger_path()}) {
     home.files().remove(path);
     home.files().sync_directory(parent_directory(path));
   }
+  remove_settings(home, settings);
   log::info("removed the pipeline; the target keeps its tables and rows");
+}
+
+ReplayReport replay(const Registry& registry, const Home& home, const std::stop_token& stop) {
+  const PipelineSettings settings = require_settings(home);
+  const auto lock = home.occupy();
+  log::attach_file(home.log_path());
+  set_variables(*settings.replicat);
+  Group group(home, *settings.replicat, kApplyGroup, home.trail_path());
+  const auto target = registry.open_target(settings.target, stop);
+  const Lease lease{settings.id, random_id()};
+  target->take_over(lease);
+  const TableStates states = parse_table_states(target->read_state());
+  return replay_discards(*target, lease, {settings.replicat->rules, &states}, group.environment,
+                         home.files(), group.next_discard_options());
 }
 
 }  // namespace strait

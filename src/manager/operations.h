@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "apply/replay.h"
 #include "engine/registry.h"
 #include "manager/home.h"
+#include "manager/settings.h"
 #include "manager/status.h"
 #include "manager/table_choice.h"
 #include "verify/options.h"
@@ -14,15 +16,8 @@
 /// What a front end may ask of a home. Each throws Error, or Stopped when `stop` fires.
 namespace strait {
 
-struct ReplicateOptions {
-  DatabaseUrl source;
-  DatabaseUrl target;
-
-  /// Nullopt keeps what the home remembers.
-  std::optional<std::vector<std::string>> tables;
-  std::optional<std::vector<std::string>> exclude;
-  std::optional<UnfitPolicy> unfit;
-
+struct ReplicateOptions : SettingsChange {
+  bool writes_files_only = false;
   std::vector<std::string> reload;
   ExistingRows existing_rows = ExistingRows::refuse;
   bool until_caught_up = false;
@@ -32,8 +27,8 @@ struct ReplicateOptions {
   uint64_t max_trail_size = uint64_t{64} << 30;
 };
 
-/// Sets up or resumes the home's pipeline, and runs it. Returns when stopped or caught up.
-void replicate(const Registry& registry, const Home& home, const ReplicateOptions& options,
+/// Sets up or resumes the home's pipeline, and runs it. Returns whether it ended by catching up.
+bool replicate(const Registry& registry, const Home& home, const ReplicateOptions& options,
                const std::stop_token& stop);
 
 struct CheckReport {
@@ -43,8 +38,9 @@ struct CheckReport {
 
 /// What a first `replicate` would find. Changes nothing.
 [[nodiscard]] CheckReport check(const Registry& registry, const DatabaseUrl& source,
-                                const std::optional<DatabaseUrl>& target,
-                                const TableRequest& request, const std::stop_token& stop);
+                                const std::optional<DatabaseUrl>& target, const TableFilter& filter,
+                                const UnfitPolicy& unfit, ExistingRows existing_rows,
+                                const std::stop_token& stop);
 
 /// When no process runs the pipeline, asks the source how much log it keeps.
 [[nodiscard]] Status status(const Registry& registry, const Home& home,
@@ -58,5 +54,27 @@ struct CheckReport {
 
 /// Undoes the pipeline on both databases and in the home. Replicated rows stay.
 void remove(const Registry& registry, const Home& home, const std::stop_token& stop);
+
+/// Applies the discards of the stopped pipeline again.
+ReplayReport replay(const Registry& registry, const Home& home, const std::stop_token& stop);
+
+// For groups that run from files of the user's own. `group` is such a file, or a group's name.
+
+struct RunOptions {
+  std::string group;
+  std::string trail;  ///< A Replicat's; empty for the one that the home remembers.
+  bool until_caught_up = false;
+};
+
+/// Runs an Extract or a Replicat until it is stopped or has caught up.
+void run_group(const Registry& registry, const Home& home, const RunOptions& options,
+               const std::stop_token& stop);
+
+ReplayReport replay_own_group(const Registry& registry, const Home& home, const std::string& group,
+                              const std::stop_token& stop);
+
+/// Undoes the group on its database and in the home. An Extract's trails go with it.
+void remove_group(const Registry& registry, const Home& home, const std::string& group,
+                  const std::stop_token& stop);
 
 }  // namespace strait

@@ -5,13 +5,15 @@
 #include "base/wakeup.h"
 #include "engine/registry.h"
 #include "manager/file_ledger.h"
+#include "manager/group.h"
 #include "manager/monitor.h"
 #include "manager/operations.h"
 #include "manager/settings.h"
 
 namespace strait {
 
-/// What the parts of one running pipeline share. Thread-safe.
+/// What the parts of one running pipeline share. Each Group is for its own thread, and the rest is
+/// thread-safe.
 struct Pipeline {
   const Registry& registry;
   const Home& home;
@@ -22,17 +24,29 @@ struct Pipeline {
   Clock& clock;
   FileLedger ledger;
   Monitor monitor;
+  Group extract;
+  Group replicat;
   Wakeup heartbeat_now;
 
-  [[nodiscard]] std::unique_ptr<Source> open_source(std::stop_token stop);
+  // Set by set_up.
+  std::optional<PipelineRules> rules;
+  std::string source_default_schema;
+
+  /// An event action has ended capture, so apply ends with the trail.
+  std::stop_source capture_ended;
+  bool has_caught_up = false;
+
+  [[nodiscard]] std::unique_ptr<Source> open_source(std::stop_token stop) {
+    return registry.open_source(settings.source, source_context(home, settings, ledger),
+                                std::move(stop));
+  }
 
   /// A connection that has joined the lease.
-  [[nodiscard]] std::unique_ptr<Target> join_target(std::stop_token stop) const;
-
-  /// Runs `work` again after each passing fault, with growing pauses, for as long as `may_retry`
-  /// says so given the number of failures in a row.
-  void persist(const std::function<void()>& work, const std::stop_token& stop,
-               const std::function<bool(int)>& may_retry = {});
+  [[nodiscard]] std::unique_ptr<Target> join_target(std::stop_token stop) const {
+    auto target = registry.open_target(settings.target, std::move(stop));
+    target->join(lease);
+    return target;
+  }
 };
 
 /// Checks both databases and readies them, the home and the trail. `established` tells whether the
@@ -40,14 +54,12 @@ struct Pipeline {
 void set_up(Pipeline& pipeline, const TableFilter& earlier_filter, bool& established,
             const std::stop_token& stop);
 
-/// From the source to the trail. Ends only by throwing.
+/// From the source to the trail. Returns only when an event action stops it.
 void capture(Pipeline& pipeline, const std::stop_token& stop);
 
-/// Loads, then applies the trail. Returns only with the option until_caught_up.
+/// Loads, then applies the trail. Returns with the option until_caught_up, or after an event
+/// action.
 void deliver(Pipeline& pipeline, const std::stop_token& stop);
-
-/// Reports the log that the source keeps for us, and tables that appear. Ends only when stopped.
-void watch_source(Pipeline& pipeline, const std::stop_token& stop);
 
 /// The name under which apply holds back the purge of the trail.
 inline constexpr const char* kTrailReader = "replicat";

@@ -6,12 +6,11 @@
 #include "base/task_group.h"
 #include "base/units.h"
 #include "manager/pipeline.h"
+#include "manager/pipeline_files.h"
+#include "manager/watch_source.h"
 
 namespace strait {
 namespace {
-
-/// About two seconds, since a first failure is more often a typing mistake than a restart.
-constexpr int kTriesAtFirstStart = 6;
 
 /// Where a URL leads, less who logs in and how.
 std::string address(const DatabaseUrl& url) {
@@ -30,7 +29,6 @@ std::string address(const DatabaseUrl& url) {
 
 PipelineSettings settings_for(const Home& home, const ReplicateOptions& options,
                               const std::optional<PipelineSettings>& stored) {
-  PipelineSettings settings = stored.value_or(PipelineSettings{random_id()});
   // The source proves who it is. A target without our checkpoint would just be loaded afresh.
   if (stored && address(stored->target) != address(options.target)) {
     throw Error(
@@ -38,35 +36,65 @@ PipelineSettings settings_for(const Home& home, const ReplicateOptions& options,
         fmt::format("the home {} already replicates to {}", home.path(), stored->target.text),
         fmt::format("give each pipeline its own --home; if the target has moved, change "
                     "its URL in {}",
-                    home.settings_path()));
+                    home.parameters_path(kApplyGroup)));
   }
-  settings.source = with_stored_password(options.source, settings.source);
-  settings.target = with_stored_password(options.target, settings.target);
-  settings.filter = {options.tables.value_or(settings.filter.include),
-                     options.exclude.value_or(settings.filter.exclude)};
-  settings.unfit = options.unfit.value_or(settings.unfit);
-  return settings;
+  return changed_settings(home, stored, options);
+}
+
+/// Keeps at `work` through passing faults, while `may_retry` allows after so many in a row.
+void persist(Pipeline& pipeline, const std::function<void()>& work, const std::stop_token& stop,
+             const std::function<bool(int)>& may_retry = {}) {
+  persist(work, pipeline.clock, stop, [&](const Error& error, int failures) {
+    pipeline.monitor.record_error(error);
+    return !may_retry || may_retry(failures);
+  });
 }
 
 void run_groups(Pipeline& pipeline, const std::stop_token& stop) {
+  const PipelineSettings& settings = pipeline.settings;
   TaskGroup tasks(stop);
   const std::stop_token token = tasks.token();
   tasks.spawn([&] { pipeline.monitor.run(token); });
-  tasks.spawn([&] { watch_source(pipeline, token); });
-  tasks.spawn([&] { pipeline.persist([&] { capture(pipeline, token); }, token); });
   tasks.spawn([&] {
-    pipeline.persist([&] { deliver(pipeline, token); }, token);
+    watch_source({.open_source =
+                      [&](std::stop_token until) { return pipeline.open_source(std::move(until)); },
+                  .selects =
+                      [&](const TableName& name) {
+                        return is_replicated(settings.extract->rules, settings.replicat->rules,
+                                             name, {});
+                      },
+                  .new_table_advice = "start the same command again to load it",
+                  .on_retention = [&](const LogRetention& log) { pipeline.monitor.record(log); }},
+                 token);
+  });
+  tasks.spawn(
+      [&] { pipeline.extract.repeat_statements(pipeline.registry, settings.source, token); });
+  tasks.spawn(
+      [&] { pipeline.replicat.repeat_statements(pipeline.registry, settings.target, token); });
+  tasks.spawn([&] {
+    persist(
+        pipeline, [&] { capture(pipeline, token); }, token);
+    log::info("an event action stops capture; apply goes on to the end of the trail");
+    pipeline.capture_ended.request_stop();
+  });
+  tasks.spawn([&] {
+    persist(
+        pipeline, [&] { deliver(pipeline, token); }, token);
     tasks.stop();
   });
   tasks.join();
+  pipeline.extract.run_closing_statements(pipeline.registry, settings.source);
+  pipeline.replicat.run_closing_statements(pipeline.registry, settings.target);
 }
 
-void say_goodbye(Pipeline& pipeline, bool interrupted) {
+void say_goodbye(Pipeline& pipeline) {
   const Status status = pipeline.monitor.snapshot();
   const Status::Flow& applied = status.applied;
   log::info(fmt::format("{} after applying {} changes in {} transactions",
-                        interrupted ? "stopped" : "caught up", format_count(applied.changes),
-                        format_count(applied.transactions)));
+                        !pipeline.has_caught_up ? "stopped" : "caught up",
+                        format_count(applied.changes), format_count(applied.transactions)));
+  pipeline.extract.report_totals();
+  pipeline.replicat.report_totals();
   if (const uint64_t altered = status.altered_values) {
     log::warn(fmt::format("values that --unfit altered in this run: {}", format_count(altered)));
   }
@@ -80,12 +108,22 @@ void say_goodbye(Pipeline& pipeline, bool interrupted) {
 
 }  // namespace
 
-void replicate(const Registry& registry, const Home& home, const ReplicateOptions& options,
+bool replicate(const Registry& registry, const Home& home, const ReplicateOptions& options,
                const std::stop_token& stop) {
   const auto lock = home.occupy();
   log::attach_file(home.log_path());
-  const std::optional<PipelineSettings> stored = load_settings(home);
+  const std::optional<PipelineSettings> stored = load_settings(home, Needs::logins);
   const PipelineSettings settings = settings_for(home, options, stored);
+  if (options.writes_files_only || settings.extract->only_checks ||
+      settings.replicat->only_checks) {
+    stored ? save_settings(home, settings) : save_parameter_files(home, settings);
+    log::info(fmt::format("the parameters are accepted, and in {} and {}",
+                          home.parameters_path(kCaptureGroup), home.parameters_path(kApplyGroup)));
+    return false;
+  }
+  set_variables(*settings.extract);
+  set_variables(*settings.replicat);
+  require_no_replay(home.files(), discard_options(home, *settings.replicat, kApplyGroup).path);
   Pipeline pipeline{registry,
                     home,
                     options,
@@ -94,27 +132,35 @@ void replicate(const Registry& registry, const Home& home, const ReplicateOption
                     random_number(),
                     system_clock(),
                     FileLedger(home.files(), home.ledger_path()),
-                    Monitor(home, system_clock())};
+                    Monitor(home, system_clock()),
+                    Group(home, *settings.extract, kCaptureGroup, home.trail_path()),
+                    Group(home, *settings.replicat, kApplyGroup, home.trail_path())};
   bool established = stored.has_value();
   const bool new_address = stored && (stored->source.text != settings.source.text ||
                                       stored->target.text != settings.target.text);
   try {
     if (established) pipeline.monitor.enter(Status::Phase::starting);
-    pipeline.persist(
-        [&] { set_up(pipeline, stored ? stored->filter : TableFilter(), established, stop); }, stop,
+    persist(
+        pipeline,
+        [&] {
+          set_up(pipeline, stored ? stored->replicat->rules.globs : TableFilter(), established,
+                 stop);
+        },
+        stop,
         [&](int failures) {
           return (established && !new_address) || failures < kTriesAtFirstStart;
         });
     run_groups(pipeline, stop);
   } catch (const Stopped&) {
-    if (!established) return;
+    if (!established) return false;
   } catch (const std::exception& error) {
     pipeline.monitor.record_error(error);
     if (established) pipeline.monitor.enter(Status::Phase::failed);
     throw;
   }
   pipeline.monitor.enter(Status::Phase::stopped);
-  say_goodbye(pipeline, stop.stop_requested());
+  say_goodbye(pipeline);
+  return pipeline.has_caught_up;
 }
 
 }  // namespace strait

@@ -9,30 +9,8 @@
 namespace strait {
 namespace {
 
-using Severity = Finding::Severity;
-
-void refuse_problems(const std::vector<Finding>& findings) {
-  std::vector<Finding> problems;
-  std::ranges::copy_if(findings, std::back_inserter(problems), [](const Finding& finding) {
-    return finding.severity == Severity::problem;
-  });
-  if (problems.empty()) return;
-  if (problems.size() == 1) throw Error("cannot start", problems[0].message, problems[0].remedy);
-  std::string list;
-  for (const Finding& problem : problems) {
-    list += fmt::format("\n    - {}\n      {}", problem.message, problem.remedy);
-  }
-  throw Error("cannot start", fmt::format("{} requirements are not met:{}", problems.size(), list),
-              "do as each says, then run the same command again");
-}
-
-void show_advice(const std::vector<Finding>& findings, bool with_notes) {
-  for (const Finding& finding : findings) {
-    const std::string text =
-        finding.remedy.empty() ? finding.message : finding.message + " (" + finding.remedy + ")";
-    if (finding.severity == Severity::warning) log::warn(text);
-    if (finding.severity == Severity::note && with_notes) log::info("note: " + text);
-  }
+bool is_changed(const TableStates& earlier, TableId key, const TableState& state) {
+  return state.phase == TableState::Phase::pending || earlier.at(key).rule != state.rule;
 }
 
 /// Records the choice on the target before anything is done to the source, so that a run after a
@@ -42,7 +20,7 @@ void store_choice(Target& target, const TableChoice& choice, const TableStates& 
   target.begin();
   for (const TableId id : choice.released()) target.save_table_state(id, std::nullopt);
   for (const auto& [id, state] : choice.states()) {
-    if (state.phase != TableState::Phase::pending) continue;
+    if (!is_changed(earlier, id, state)) continue;
     target.save_table_state(id, serialize_table_state(state));
   }
   target.commit(checkpoint, Durability::durable);
@@ -72,8 +50,9 @@ void set_up(Pipeline& pipeline, const TableFilter& earlier_filter, bool& establi
             const std::stop_token& stop) {
   const auto source = pipeline.open_source(stop);
   const auto target = pipeline.registry.open_target(pipeline.settings.target, stop);
-  TableChoice choice(*source, {pipeline.settings.filter, earlier_filter, pipeline.options.reload,
-                               pipeline.options.existing_rows, pipeline.settings.unfit});
+  TableChoice choice(
+      *source, {pipeline.settings.extract->rules, pipeline.settings.replicat->rules, earlier_filter,
+                pipeline.options.reload, pipeline.options.existing_rows});
   TargetState stored;
   const auto take_over = [&] {
     target->take_over(pipeline.lease);
@@ -88,13 +67,23 @@ void set_up(Pipeline& pipeline, const TableFilter& earlier_filter, bool& establi
   choice.match_with(*target, earlier);
   refuse_problems(choice.findings());
 
+  // The source forgives a table what it did not log only if none of its routes goes on.
+  std::map<TableId, bool> starts_afresh;
+  bool has_changes = !choice.released().empty();
+  for (const auto& [key, state] : choice.states()) {
+    starts_afresh.emplace(state.schema->id, true).first->second &=
+        state.phase == TableState::Phase::pending;
+    has_changes |= is_changed(earlier, key, state);
+  }
   std::vector<TableId> tables;
   std::vector<TableId> to_load;
-  for (const auto& [id, state] : choice.states()) {
+  for (const auto& [id, afresh] : starts_afresh) {
     tables.push_back(id);
-    if (state.phase == TableState::Phase::pending) to_load.push_back(id);
+    if (afresh) to_load.push_back(id);
   }
   show_advice(choice.findings(), !to_load.empty());
+  pipeline.rules.emplace(choice.rules());
+  pipeline.source_default_schema = source->catalog().default_schema();
 
   save_settings(pipeline.home, pipeline.settings);
   if (!std::exchange(established, true)) {
@@ -102,7 +91,7 @@ void set_up(Pipeline& pipeline, const TableFilter& earlier_filter, bool& establi
     failpoint("setup.after_settings");
     take_over();
   }
-  if (!to_load.empty() || !choice.released().empty()) {
+  if (has_changes) {
     store_choice(*target, choice, earlier, stored.checkpoint);
     failpoint("setup.after_choice");
   }
@@ -118,6 +107,7 @@ void set_up(Pipeline& pipeline, const TableFilter& earlier_filter, bool& establi
     require_checkpoint(stored.checkpoint);
     require_same_trail(stored.checkpoint, trail_id);
   }
+  for (const TableId id : choice.lacking_old_rows()) source->log_whole_rows(id);
   source->prepare(tables, to_load);
   log::info(fmt::format("replicating {} table{} from {} to {}", tables.size(),
                         tables.size() == 1 ? "" : "s", pipeline.settings.source.text,

@@ -5,33 +5,62 @@
 #include "engine/database_url.h"
 #include "engine/source.h"
 #include "manager/home.h"
-#include "mapping/table_filter.h"
-#include "mapping/unfit_policy.h"
+#include "params/parameters.h"
 
 namespace strait {
 
-/// What a home remembers of the command that set its pipeline up.
+/// A home's pipeline, as its two parameter files give it.
 struct PipelineSettings {
   std::string id;
   DatabaseUrl source;
   DatabaseUrl target;
-  TableFilter filter;
-  UnfitPolicy unfit;
+  std::shared_ptr<const Parameters> extract;
+  std::shared_ptr<const Parameters> replicat;
+  std::string extract_text;
+  std::string replicat_text;
+};
+
+/// What a command line sets in those files. Nullopt leaves a line as it is.
+struct SettingsChange {
+  DatabaseUrl source;
+  DatabaseUrl target;
+  std::optional<std::vector<std::string>> tables;
+  std::optional<std::vector<std::string>> exclude;
+  std::optional<UnfitPolicy> unfit;
+};
+
+enum class Needs {
+  logins,  ///< The rest of the files may have errors.
+  rules,
 };
 
 /// Nullopt when the home has no pipeline.
-[[nodiscard]] std::optional<PipelineSettings> load_settings(const Home& home);
+[[nodiscard]] std::optional<PipelineSettings> load_settings(const Home& home, Needs needs);
 
 /// Throws when the home has no pipeline.
-[[nodiscard]] PipelineSettings require_settings(const Home& home);
+[[nodiscard]] PipelineSettings require_settings(const Home& home, Needs needs = Needs::rules);
 
-/// Passwords go to a file of their own.
+/// From `stored`, or else from the files that the home has or would get. Writes nothing, and logs
+/// the files' notices.
+[[nodiscard]] PipelineSettings changed_settings(const Home& home,
+                                                const std::optional<PipelineSettings>& stored,
+                                                const SettingsChange& change);
+
+void save_parameter_files(const Home& home, const PipelineSettings& settings);
+
+/// Also the id, and the passwords, which go to a file of their own.
 void save_settings(const Home& home, const PipelineSettings& settings);
+
+/// Parameter files that were edited stay, as FILE.removed.
+void remove_settings(const Home& home, const PipelineSettings& settings);
 
 /// `given`, with the password of `stored` if it has none and is otherwise the same.
 [[nodiscard]] DatabaseUrl with_stored_password(DatabaseUrl given, const DatabaseUrl& stored);
 
 [[nodiscard]] SourceContext source_context(const Home& home, const PipelineSettings& settings,
                                            Ledger& ledger);
+
+/// Throws unless `id`, which goes into the names of objects on databases, is one of ours.
+void require_valid_id(const std::string& id, const std::string& path);
 
 }  // namespace strait

@@ -46,6 +46,7 @@ json common_fields(const Status& status) {
                 {"rows_per_second", status.load.rows_per_second},
                 {"seconds_left", or_null(status.load.seconds_left)}}},
               {"altered_values", status.altered_values},
+              {"discards", status.discards},
               {"source_log", nullptr},
               {"last_error", nullptr}};
   fields["applied"]["replayed_batches"] = status.replayed_batches;
@@ -67,6 +68,7 @@ Status parse_status(const json& fields) {
                 .applied = fields.at("applied"),
                 .replayed_batches = fields.at("applied").at("replayed_batches"),
                 .altered_values = fields.value("altered_values", uint64_t{0}),
+                .discards = fields.value("discards", uint64_t{0}),
                 .load = {load.at("rows"), load.at("estimated_rows"), load.at("rows_per_second"),
                          unless_null<double>(load.at("seconds_left"))},
                 .heartbeat_sent = fields.at("heartbeat_sent"),

@@ -37,6 +37,7 @@ struct Status {
   Flow applied;
   uint64_t replayed_batches = 0;
   uint64_t altered_values = 0;  ///< By the policy for unfit values, in load and apply.
+  uint64_t discards = 0;        ///< Changes and loaded rows that were set aside.
   Load load;
   std::optional<LogRetention> source_log;
   std::optional<Failure> last_error;

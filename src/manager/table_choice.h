@@ -3,11 +3,10 @@
 #include <set>
 #include <vector>
 
-#include "apply/table_state.h"
 #include "engine/source.h"
-#include "engine/target.h"
-#include "mapping/table_filter.h"
-#include "mapping/unfit_policy.h"
+#include "load/pipeline_rules.h"
+#include "mapping/lossy_columns.h"
+#include "mapping/routes.h"
 
 namespace strait {
 
@@ -15,20 +14,20 @@ namespace strait {
 enum class ExistingRows { refuse, replace, keep };
 
 struct TableRequest {
-  TableFilter filter;
+  const RuleSet& captures;
+  const RuleSet& applies;
   TableFilter earlier_filter;  ///< Its globs were checked when they were first given.
   std::vector<std::string> reload;
   ExistingRows existing_rows = ExistingRows::refuse;
-  UnfitPolicy unfit;
 };
 
-/// The tables that a run replicates, and what stands in its way. Changes nothing.
+/// The routes that a run replicates, and what stands in its way. Changes nothing.
 class TableChoice {
  public:
   /// Chooses from the source's tables, and checks the source.
   TableChoice(Source& source, TableRequest request);
 
-  /// Reports globs that match no table, whether of the source or `stored`.
+  /// Reports globs and statements that match no table, whether of the source or `stored`.
   void check_globs(const TableStates& stored);
 
   /// Settles where each table goes, given what the target has so far, and checks the target.
@@ -40,29 +39,50 @@ class TableChoice {
   // After match_with.
 
   [[nodiscard]] const TableStates& states() const { return states_; }
+  [[nodiscard]] const PipelineRules& rules() const { return rules_; }
 
-  /// Stored tables that are no longer replicated from the same source table.
+  /// The keys of stored routes that are no longer replicated from the same source table.
   [[nodiscard]] const std::vector<TableId>& released() const { return released_; }
+
+  /// The tables whose changes must carry the whole old row, and do not yet.
+  [[nodiscard]] const std::set<TableId>& lacking_old_rows() const { return lacking_old_rows_; }
 
  private:
   void choose();
-  void carry_over(TableId id, TableState state);
-  void add(Target& target, const TableEntry& entry);
+  [[nodiscard]] const TableRule* capture_rule(const TableName& name) const;
+  [[nodiscard]] std::vector<Route> routes_of(const TableName& name, const TargetNames& names) const;
+  void carry_over(TableId key, TableState state, const TargetNames& names);
+  [[nodiscard]] const TableRule* claim_route(const TableState& state, const TableEntry* entry,
+                                             const TargetNames& names);
+  void add_routes(const TableEntry& entry, const TargetNames& names);
+  TableId add_state(const TableEntry& entry, TableState state);
   void check_names(Target& target);
+  void settle_shared_tables(Target& target, const TableStates& stored);
   void check_target(Target& target);
-  std::vector<ColumnType> check_table_to_load(Target& target, const TablePlan& plan);
-  void settle_existing_rows(TableState& state);
+  void check_route(Target& target, const TablePlan& plan, const TableState& state,
+                   LossyColumns& lossy);
+  void require_plain_route(Target& target, const TableName& name,
+                           const std::vector<std::string>& columns);
   [[nodiscard]] const TableEntry* find(TableId id) const;
   void problem(std::string message, std::string remedy);
 
   Source& source_;
   TableRequest request_;
+  PipelineRules rules_;
   std::vector<TableEntry> all_;
+  std::vector<TableName> all_names_;
   std::vector<TableEntry> chosen_;
   TableStates states_;
+  std::set<std::pair<TableId, const TableRule*>> claimed_;
+  std::vector<std::pair<TableId, TableState>> successors_;
   std::set<TableId> new_;
   std::vector<TableId> released_;
+  std::set<TableId> lacking_old_rows_;
   std::vector<Finding> findings_;
 };
+
+/// Whether some TABLE and some MAP statement take a table of that name.
+[[nodiscard]] bool is_replicated(const RuleSet& captures, const RuleSet& applies,
+                                 const TableName& name, std::span<const TableName> siblings);
 
 }  // namespace strait

@@ -1,10 +1,12 @@
+#include "manager/watch_source.h"
+
 #include <fmt/core.h>
 
 #include <set>
 
+#include "base/error.h"
 #include "base/log.h"
 #include "base/units.h"
-#include "manager/pipeline.h"
 
 namespace strait {
 namespace {
@@ -17,20 +19,20 @@ constexpr uint64_t kFirstRetentionWarning = uint64_t{8} << 30;
 
 class SourceWatch {
  public:
-  explicit SourceWatch(Pipeline& pipeline) : pipeline_(pipeline) {}
+  explicit SourceWatch(const WatchContext& context) : context_(context) {}
 
   void run(const std::stop_token& stop) {
-    const auto source = pipeline_.open_source(stop);
+    const auto source = context_.open_source(stop);
     for (int round = 0;; ++round) {
       report(source->retention());
       if (round % kIntervalsBetweenListings == 0) report_new_tables(source->catalog());
-      pipeline_.clock.sleep(kInterval, stop);
+      system_clock().sleep(kInterval, stop);
     }
   }
 
  private:
   void report(const LogRetention& log) {
-    pipeline_.monitor.record(log);
+    if (context_.on_retention) context_.on_retention(log);
     const bool near_limit = log.headroom_bytes && *log.headroom_bytes < log.retained_bytes;
     if (!std::exchange(was_near_limit_, near_limit) && near_limit) {
       log::warn(
@@ -48,14 +50,14 @@ class SourceWatch {
     const bool first_listing = seen_.empty();
     for (const TableEntry& table : catalog.list_tables()) {
       if (seen_.insert(table.id).second && !first_listing && !table.why_not_capturable &&
-          pipeline_.settings.filter.selects(table.name)) {
-        log::warn(fmt::format("{} is new on the source; start the same command again to load it",
-                              table.name.display()));
+          context_.selects(table.name)) {
+        log::warn(fmt::format("{} is new on the source; {}", table.name.display(),
+                              context_.new_table_advice));
       }
     }
   }
 
-  Pipeline& pipeline_;
+  const WatchContext& context_;
   std::set<TableId> seen_;
   bool was_near_limit_ = false;
   uint64_t next_warning_ = kFirstRetentionWarning;
@@ -63,13 +65,13 @@ class SourceWatch {
 
 }  // namespace
 
-void watch_source(Pipeline& pipeline, const std::stop_token& stop) {
-  SourceWatch watch(pipeline);
+void watch_source(const WatchContext& context, const std::stop_token& stop) {
+  SourceWatch watch(context);
   for (;;) {
     try {
       watch.run(stop);
     } catch (const Error&) {
-      pipeline.clock.sleep(kInterval, stop);  // Capture reports the source's faults.
+      system_clock().sleep(kInterval, stop);  // Capture reports the source's faults.
     }
   }
 }

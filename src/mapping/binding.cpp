@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include "mapping/row_mapper.h"
 
 namespace strait {
 namespace {
@@ -14,16 +15,6 @@ const TargetColumn* find_column(const TargetTable& table, const std::string& nam
     return table.case_blind_names ? absl::EqualsIgnoreCase(column.name, name) : column.name == name;
   });
   return found == table.columns.end() ? nullptr : &*found;
-}
-
-TargetTable describe_existing(Target& target, const TableSchema& source, const TableName& name) {
-  auto table = target.describe(name);
-  if (!table) {
-    throw Error(fmt::format("cannot write to {}", name.display()),
-                "the table is no longer on the target",
-                fmt::format("run the same command with --reload {}", source.name.display()));
-  }
-  return *table;
 }
 
 Error unfit(const TableBinding& binding, std::string cause, std::string_view remedy) {
@@ -103,9 +94,24 @@ TableBinding bind_table(Target& target, SchemaRef source, TargetTable table) {
   return binding;
 }
 
-TableBinding bind_table(Target& target, SchemaRef source, const TableName& name) {
-  TargetTable table = describe_existing(target, *source, name);
-  return bind_table(target, std::move(source), std::move(table));
+TableBinding bind_mapped(Target& target, const RowMapper& mapper, TargetTable table) {
+  const Toggles& on = mapper.rule().toggles;
+  const bool inserts =
+      on[Toggle::insert_missing_updates] ||
+      std::ranges::any_of(std::array{RecordKind::insert, RecordKind::update, RecordKind::remove},
+                          [&](RecordKind kind) {
+                            return on.takes(kind) && on.applied_as(kind) == RecordKind::insert;
+                          });
+  for (TargetColumn& column : table.columns) column.has_default |= !inserts;
+  const ColumnMap& columns = mapper.columns();
+  TableBinding binding = bind_table(target, columns.schema(), std::move(table));
+  if (columns.schema()->key.empty()) binding.match = columns.match();
+  return binding;
+}
+
+Error table_is_gone(const TableSchema& source, const TableName& name) {
+  return {fmt::format("cannot write to {}", name.display()), "the table is no longer on the target",
+          fmt::format("run the same command with --reload {}", source.name.display())};
 }
 
 bool same_columns(const TableSchema& a, const TableSchema& b) {
@@ -118,7 +124,9 @@ bool same_columns(const TableSchema& a, const TableSchema& b) {
 
 void require_mirrored_change(Target& target, const TableSchema& before, const TableSchema& after,
                              const TableName& name) {
-  const TargetTable table = describe_existing(target, after, name);
+  const std::optional<TargetTable> described = target.describe(name);
+  if (!described) throw table_is_gone(after, name);
+  const TargetTable& table = *described;
   std::vector<std::string> pending;
   for (const Column& column : after.columns) {
     const Column* old = before.find_column(column.name);

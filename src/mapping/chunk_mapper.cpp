@@ -163,7 +163,7 @@ void ChunkMapper::pass_change(Outlet& to, const Record& record) {
   try {
     const RowMapper::Verdict verdict = mapper.screen(frame, events, notes_);
     if (verdict == RowMapper::Verdict::lacks_column) {
-      discard(Discard::Kind::change, mapper.lacking_column());
+      if (!context.is_load) discard(Discard::Kind::change, mapper.lacking_column());
     } else if (verdict != RowMapper::Verdict::dropped) {
       write_change(to, frame, verdict);
     }

@@ -57,7 +57,9 @@ class ErrorPolicy {
 
 /// A change that its rule cannot map, as when an expression is INVALID.
 struct MappingError : Error {
-  using Error::Error;
+  MappingError(std::string failure, std::string cause, std::string remedy, ErrorCode code = {})
+      : Error(std::move(failure), std::move(cause), std::move(remedy),
+              ErrorCode{std::move(code.sqlstate), code.native, true}) {}
 };
 
 }  // namespace strait

@@ -116,4 +116,21 @@ std::vector<Route> find_captures(const RuleSet& rules, const TableName& source,
   return routes;
 }
 
+std::vector<Finding> unmatched_statements(const RuleSet& rules, std::span<const TableName> tables) {
+  std::vector<Finding> findings;
+  for (const TableRule& rule : rules.rules) {
+    if (rule.place.text.empty() || rule.source.display() == "*.*" ||
+        std::ranges::any_of(tables, [&](const TableName& name) {
+          return rule.source.matches(name, rules.exact_names);
+        })) {
+      continue;
+    }
+    findings.push_back(
+        {rule.source.has_wildcard() ? Finding::Severity::warning : Finding::Severity::problem,
+         rule.source.display() + " at " + rule.place.text + " matches no table on the source",
+         "check its spelling, or take the statement out"});
+  }
+  return findings;
+}
+
 }  // namespace strait

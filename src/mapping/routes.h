@@ -41,4 +41,8 @@ class TargetNames {
 [[nodiscard]] std::vector<Route> find_captures(const RuleSet& rules, const TableName& source,
                                                std::span<const TableName> siblings, size_t trail);
 
+/// One for each statement that matches none of `tables`: a problem, unless it has a wildcard.
+[[nodiscard]] std::vector<Finding> unmatched_statements(const RuleSet& rules,
+                                                        std::span<const TableName> tables);
+
 }  // namespace strait

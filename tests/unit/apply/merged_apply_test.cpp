@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <absl/strings/str_replace.h>
 #include "apply/memory_trail.h"
 #include "apply/random_history.h"
 #include "apply/replicat.h"
 #include "connectors/sqlite/target.h"
+#include "params/read.h"
 
 namespace strait::testing {
 namespace {
@@ -23,7 +25,47 @@ struct Outcome {
   Position resume;
   std::string error;
   Rows rows;
+  Rows discards;
 };
+
+RuleSet parse_rules(const std::string& statements) {
+  const ParameterFile file = read_parameters(
+      local_file_system(), "test.prm", {.text = "REPLICAT test\nGETTRUNCATES\n" + statements});
+  require_accepted(statements, file);
+  return file.parameters.rules;
+}
+
+/// An error policy and a mapping for each table. Mapped values collide and break checks.
+std::string random_statements(const RandomHistory& history, Dice& dice) {
+  const auto one_of = [&](std::initializer_list<const char*> choices) {
+    return std::string(choices.begin()[dice.below(choices.size())]);
+  };
+  std::string text;
+  for (const SchemaRef& schema : *history.schemas) {
+    text += one_of({"", "", "HANDLECOLLISIONS\n", "INSERTMISSINGUPDATES\n", "OVERRIDEDUPS\n",
+                    "NOHANDLECOLLISIONS\nNOINSERTMISSINGUPDATES\n"});
+    text += one_of({"", "", "", "", "", "IGNOREDELETES\n", "UPDATEDELETES\n", "INSERTUPDATES\n",
+                    "FOLLOWFILTER\n"});
+    text += "REPERROR RESET\nREPERROR (DEFAULT, " +
+            one_of({"DISCARD", "DISCARD", "DISCARD", "IGNORE", "EXCEPTION", "TRANSDISCARD",
+                    "TRANSEXCEPTION"}) +
+            ")\n";
+    text += one_of({"", "", "", "REPERROR (1403, IGNORE)\n", "REPERROR (1, TRANSDISCARD)\n"});
+    const std::string& name = schema->name.name;
+    text += "MAP " + name + ", TARGET " + (dice.one_in(6) ? "t2" : name);
+    text += one_of({"", "", ", COLMAP (USEDEFAULTS, u = @COMPUTE(u \\ 7))",
+                    ", COLMAP (USEDEFAULTS, a = @COMPUTE(11 - a), note = @STRUP(note))",
+                    ", COLMAP (USEDEFAULTS, p = @COMPUTE(12 / p))",
+                    ", COLMAP (USEDEFAULTS, b = @IF(a = 5, @COLSTAT(NULL), b))"});
+    text += one_of({"", "", "", ", FILTER (a < 9)", ", FILTER (ON UPDATE, p <> 3)",
+                    ", FILTER (a <> 4, RAISEERROR 9)"});
+    text +=
+        ", MAPEXCEPTION (TARGET failed, INSERTALLRECORDS, COLMAP (a = a, b = b, code = "
+        "@GETENV('LASTERR', 'DBERRNUM')));\n"
+        "GETDELETES\nNOUPDATEDELETES\nNOINSERTUPDATES\n";
+  }
+  return dice.one_in(2) ? "IGNORETRUNCATES\n" + text : text;
+}
 
 /// A SQLite target that takes one history after another in one mode.
 class Replica {
@@ -37,8 +79,17 @@ class Replica {
   }
 
   /// Without `drift`, also checks after each commit that the rows are as the model then had them.
-  Outcome apply(const RandomHistory& history, Dice& dice, const std::string& drift = "") {
-    file_.sql("BEGIN;" + history.target_setup + drift + "; COMMIT");
+  Outcome apply(const RandomHistory& history, Dice& dice, const std::string& drift = "",
+                const std::string& statements = "") {
+    file_.sql(
+        "BEGIN; DROP TABLE IF EXISTS failed; CREATE TABLE failed (a INTEGER, b TEXT, code "
+        "INTEGER);" +
+        history.target_setup + drift + "; COMMIT");
+    const RuleSet rules = statements.empty() ? rules_for_plain_copy(true) : parse_rules(statements);
+    const std::string discards_path = file_.path() + ".dsc";
+    local_file_system().remove(discards_path);
+    std::optional<DiscardFile> discards;
+    Environment environment;
     target_->begin();
     target_->commit({}, Durability::deferred);
     TableStates states;
@@ -46,7 +97,9 @@ class Replica {
       states[schema->id] = {
           .phase = TableState::Phase::live, .target = schema->name, .schema = schema};
     }
-    const ReplicatOptions options{dice.one_in(3) ? dice.below(4000) : size_t{1} << 20, mode_};
+    const ReplicatOptions options{
+        dice.one_in(3) ? dice.below(4000) : size_t{1} << 20, mode_,
+        mode_ == ApplyMode::ordered && !statements.empty() ? 1 : UINT64_MAX};
     const size_t chunks_per_batch = 1 + dice.below(6);
 
     MemoryTrail trail;
@@ -59,7 +112,12 @@ class Replica {
         if (&chunk != &history.chunks.back() && !dice.one_in(chunks_per_batch)) continue;
         do {
           if (!replicat || dice.one_in(8)) {  // A restart.
-            replicat.emplace(*target_, trail, target_->read_state().checkpoint, states, options);
+            const Checkpoint checkpoint = target_->read_state().checkpoint;
+            discards.emplace(local_file_system(), DiscardOptions{discards_path}, trail.trail_id(),
+                             checkpoint.resume);
+            replicat.emplace(ReplicatContext{*target_, trail, rules, environment, *discards},
+                             checkpoint, statements.empty() ? std::optional(states) : std::nullopt,
+                             options);
           }
           if (drift.empty()) {
             const Position& resume = replicat->checkpoint().resume;
@@ -70,7 +128,15 @@ class Replica {
     } catch (const Error& error) {
       failure = error.cause();
     }
-    return {target_->read_state().checkpoint.resume, failure, history.dump(file_)};
+    Outcome outcome{target_->read_state().checkpoint.resume, failure, history.dump(file_)};
+    if (statements.empty()) return outcome;
+    for (const std::string& row : file_.sql("SELECT 'failed', * FROM failed ORDER BY rowid"))
+      outcome.rows.push_back(row);
+    read_discards(local_file_system(), discards_path, [&](const Discard& discard, uint64_t) {
+      outcome.discards.push_back(to_line(discard));
+    });
+    local_file_system().remove(discards_path);
+    return outcome;
   }
 
   /// Rows written for each change, in the batches that needed no replay.
@@ -146,6 +212,33 @@ TEST_F(MergedApply, StopsAtTheSameTransactionAsOrderedApplyWhenTheTargetHasDrift
     stops += expected.error.empty() ? 0 : 1;
   }
   EXPECT_GT(stops, kSeeds / 4);
+}
+
+TEST_F(MergedApply, LeavesTheSameRowsAndDiscardsAsOneByOneApplyUnderMappingsAndErrorPolicies) {
+  size_t discards = 0;
+  size_t stops = 0;
+  for (unsigned seed = 3 * kSeeds; seed < 5 * kSeeds; ++seed) {
+    Dice dice(seed);
+    RandomHistory history(model, dice);
+    if (dice.one_in(2))
+      history.target_setup =
+          "PRAGMA ignore_check_constraints = ON;" +
+          absl::StrReplaceAll(history.target_setup, {{"p INTEGER,", "p INTEGER CHECK (p <> 6),"}}) +
+          "PRAGMA ignore_check_constraints = OFF;";
+    const std::string drift = history.random_drift(dice) + ';' + history.random_drift(dice);
+    const std::string statements = random_statements(history, dice);
+    SCOPED_TRACE(::testing::Message() << "seed " << seed << '\n' << statements);
+    const Outcome expected = ordered.apply(history, dice, drift, statements);
+    const Outcome outcome = merged.apply(history, dice, drift, statements);
+    ASSERT_EQ(outcome.error, expected.error);
+    ASSERT_EQ(outcome.resume, expected.resume);
+    ASSERT_EQ(outcome.rows, expected.rows);
+    ASSERT_EQ(outcome.discards, expected.discards);
+    discards += expected.discards.size();
+    stops += expected.error.empty() ? 0 : 1;
+  }
+  EXPECT_GT(discards, 10 * kSeeds);
+  EXPECT_LT(stops, kSeeds / 2);
 }
 
 }  // namespace

@@ -140,6 +140,8 @@ class MysqlTarget final : public Target {
   /// The server decides for all sessions whether a commit is synced.
   void commit(const Checkpoint& next, Durability /*durability*/) override { state().commit(next); }
 
+  void await_writes() override { session_.settle(); }
+
   void rollback() override { session_.roll_back(); }
 
   std::vector<SqlField> run(const UserSql& sql, std::span<const SqlArgument> arguments) override {

@@ -161,6 +161,8 @@ class PostgresqlTarget final : public Target {
     joined().commit(next, durability);
   }
 
+  void await_writes() override { session_.finish(); }
+
   void rollback() override { session_.rollback(); }
 
   std::vector<SqlField> run(const UserSql& sql, std::span<const SqlArgument> arguments) override {

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "apply/table_state.h"
+#include "mapping/row_mapper.h"
+
+namespace strait {
+
+/// The two statements that each route of a pipeline passes: its table's TABLE, then its MAP.
+struct PipelineRules {
+  const RuleSet& captures;
+  const RuleSet& applies;
+
+  /// The replicated tables, under the names by which a TABLE statement chose them.
+  std::map<TableId, TableName> tables;
+  std::map<TableId, const TableRule*> capture_rules;
+
+  [[nodiscard]] const TableRule& capture_of(const TableState& route) const {
+    return *capture_rules.at(route.schema->id);
+  }
+  [[nodiscard]] const TableRule& map_of(const TableState& route) const {
+    return *applies.find(route.rule);
+  }
+
+  /// The table as the trail has it.
+  [[nodiscard]] SchemaRef captured(const TableSchema& source) const;
+
+  /// The target has a row for each of the source's, and no others from this table.
+  [[nodiscard]] bool copies_every_row(const TableState& route) const;
+
+  /// Each row on the target stands for one that the source has now, so a reload loses nothing.
+  [[nodiscard]] bool follows_source(const TableState& route) const;
+
+  /// A table created from the source's definition would suit it.
+  [[nodiscard]] bool may_create_target(const TableState& route) const;
+
+  /// Whether the log's usual key and new row are too little. `target` is null until it is created.
+  [[nodiscard]] bool needs_old_rows(const TableSchema& source, const TableState& route,
+                                    const TargetTable* target) const;
+};
+
+}  // namespace strait

@@ -1,0 +1,241 @@
+#include "manager/group.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/wait.h"
+
+namespace strait {
+namespace {
+
+using namespace std::chrono_literals;
+using Severity = Finding::Severity;
+
+constexpr Duration kBetweenDiscardWarnings = 1min;
+
+class SessionOnDemand final : public SqlSession {
+ public:
+  explicit SessionOnDemand(std::function<std::unique_ptr<Target>()> open)
+      : open_(std::move(open)) {}
+
+  std::vector<SqlField> run(const UserSql& sql, std::span<const SqlArgument> arguments) override {
+    return session().run(sql, arguments);
+  }
+  SessionFacts facts() override { return session().facts(); }
+  void savepoint(const std::string& name) override { session().savepoint(name); }
+  void release_savepoint(const std::string& name) override { session().release_savepoint(name); }
+  void roll_back_to(const std::string& name) override { session().roll_back_to(name); }
+
+ private:
+  SqlSession& session() {
+    if (!session_) session_ = open_();
+    return *session_;
+  }
+
+  std::function<std::unique_ptr<Target>()> open_;
+  std::unique_ptr<Target> session_;
+};
+
+void run_statement(SqlSession& session, const StandaloneSql& statement) try {
+  session.run(statement.sql, {});
+} catch (const Error& error) {
+  if (error.is_transient()) throw;
+  throw Error(fmt::format("the SQLEXEC at {} failed", statement.place.text), error.cause(),
+              "mend the statement, then start again");
+}
+
+bool looks_secret(const std::string& variable) {
+  const std::string name = ascii_upper(variable);
+  return std::ranges::any_of(std::array{"PASS", "PWD", "SECRET", "TOKEN", "KEY", "URL"},
+                             [&](const char* part) { return name.find(part) != name.npos; });
+}
+
+}  // namespace
+
+std::unique_ptr<SqlSession> session_on_demand(const Registry& registry, DatabaseUrl url,
+                                              std::stop_token stop) {
+  return std::make_unique<SessionOnDemand>(
+      [&registry, url = std::move(url), stop = std::move(stop)] {
+        return registry.open_target(url, stop);
+      });
+}
+
+void set_variables(const Parameters& parameters) {
+  for (const auto& [name, value] : parameters.variables) setenv(name.c_str(), value.c_str(), 1);
+  tzset();
+  for (const std::string& name : parameters.shown_variables) {
+    const char* value = std::getenv(name.c_str());
+    log::info(fmt::format("{} is {}", name,
+                          value == nullptr     ? "not set"
+                          : looks_secret(name) ? "set"
+                                               : value));
+  }
+}
+
+DiscardOptions discard_options(const Home& home, const Parameters& parameters,
+                               const std::string& group) {
+  if (!parameters.discards) return {};
+  DiscardOptions options = *parameters.discards;
+  options.path =
+      home.resolve(options.path.empty() ? fmt::format("dirrpt/{}.dsc", group) : options.path);
+  return options;
+}
+
+Group::Group(const Home& home, const Parameters& parameters, std::string name,
+             const std::string& trail)
+    : parameters(parameters),
+      environment{ascii_upper(name), parameters.kind == FileKind::extract ? "EXTRACT" : "REPLICAT",
+                  trail},
+      discard_options_(discard_options(home, parameters, name)),
+      started_(system_clock().now()),
+      last_report_(started_) {}
+
+DiscardOptions Group::next_discard_options() {
+  DiscardOptions options = discard_options_;
+  discard_options_.starts_afresh = false;
+  return options;
+}
+
+ReplicatOptions Group::replicat_options(std::stop_token stop) const {
+  return {.mode = parameters.batches ? ApplyMode::merged : ApplyMode::ordered,
+          .group_operations = parameters.group_operations.value_or(UINT64_MAX),
+          .delay = parameters.apply_delay,
+          .stop = std::move(stop)};
+}
+
+void Group::run_statements(SqlSession& session, bool on_exit) const {
+  for (const StandaloneSql& statement : parameters.statements) {
+    if (statement.on_exit == on_exit && !statement.every) run_statement(session, statement);
+  }
+}
+
+void Group::run_closing_statements(const Registry& registry, const DatabaseUrl& url) const {
+  run_statements(*session_on_demand(registry, url, {}), true);
+}
+
+void Group::repeat_statements(const Registry& registry, const DatabaseUrl& url,
+                              const std::stop_token& stop) const {
+  Clock& clock = system_clock();
+  std::multimap<UnixMicros, std::pair<const StandaloneSql*, Duration>> due;
+  for (const StandaloneSql& statement : parameters.statements) {
+    if (statement.every)
+      due.insert({clock.now() + statement.every->count(), {&statement, *statement.every}});
+  }
+  const auto work = [&] {
+    const auto session = session_on_demand(registry, url, stop);
+    while (!due.empty()) {
+      const auto [statement, interval] = due.begin()->second;
+      clock.sleep(Duration(std::max<UnixMicros>(due.begin()->first - clock.now(), 0)), stop);
+      run_statement(*session, *statement);
+      due.erase(due.begin());
+      due.insert({clock.now() + interval.count(), {statement, interval}});
+    }
+  };
+  persist(work, clock, stop, [](const Error&, int) { return true; });
+}
+
+void Group::count(const AppliedBatch& batch) {
+  tolerated_.collisions += batch.collisions;
+  tolerated_.ignored += batch.ignored;
+  tolerated_.exceptions += batch.exceptions;
+  count(batch.changes, batch.discards);
+}
+
+void Group::count(uint64_t changes, uint64_t discards) {
+  const UnixMicros now = system_clock().now();
+  changes_ += changes;
+  discards_ += discards;
+  if (discards > 0 && Duration(now - last_warning_) >= kBetweenDiscardWarnings) {
+    last_warning_ = now;
+    log::warn(fmt::format("{} has discarded {} change{}{}", environment.group,
+                          format_count(discards_), discards_ == 1 ? "" : "s",
+                          discard_options_.path.empty() ? "" : "; see " + discard_options_.path));
+  }
+  const CountReport& report = parameters.count_report;
+  const bool is_due = report.records
+                          ? changes_ / *report.records > changes_at_last_report_ / *report.records
+                          : report.interval && Duration(now - last_report_) >= *report.interval;
+  if (!is_due) return;
+  const auto rate = [&](uint64_t count, UnixMicros since) {
+    return format_count(count * 1'000'000 /
+                        static_cast<uint64_t>(std::max<UnixMicros>(now - since, 1)));
+  };
+  log::info(fmt::format("{}: {} records processed{}", environment.group, format_count(changes_),
+                        report.with_rate
+                            ? fmt::format(" (rate {}, delta {})", rate(changes_, started_),
+                                          rate(changes_ - changes_at_last_report_, last_report_))
+                            : ""));
+  last_report_ = now;
+  changes_at_last_report_ = changes_;
+}
+
+void Group::report_totals() const {
+  for (const auto& [count, what] : {std::pair{discards_, "discarded"},
+                                    {tolerated_.ignored, "ignored after an error"},
+                                    {tolerated_.exceptions, "sent to exceptions tables"},
+                                    {tolerated_.collisions, "resolved as collisions"}}) {
+    if (count > 0)
+      log::warn(fmt::format("changes that {} {} in this run: {}", environment.group, what,
+                            format_count(count)));
+  }
+}
+
+void persist(const std::function<void()>& work, Clock& clock, const std::stop_token& stop,
+             const std::function<bool(const Error&, int)>& may_retry) {
+  constexpr Duration kFirstPause = 100ms;
+  constexpr Duration kLongestPause = 5s;
+  constexpr Duration kRecovered = 30s;
+  Duration pause = kFirstPause;
+  std::string reported;
+  for (int failures = 1;; ++failures) {
+    const UnixMicros started = clock.now();
+    try {
+      return work();
+    } catch (const Error& error) {
+      if (!error.is_transient()) throw;
+      throw_if_stopped(stop);
+      if (!may_retry(error, failures)) throw;
+      if (Duration(clock.now() - started) > kRecovered) {
+        pause = kFirstPause;
+        reported.clear();
+      }
+      if (std::exchange(reported, error.what()) != error.what()) {
+        log::warn(fmt::format("{}: {}; trying again", error.failure(), error.cause()));
+      }
+    }
+    clock.sleep(pause, stop);
+    pause = std::min(pause * 3 / 2, kLongestPause);
+  }
+}
+
+void refuse_problems(const std::vector<Finding>& findings) {
+  std::vector<Finding> problems;
+  std::ranges::copy_if(findings, std::back_inserter(problems), [](const Finding& finding) {
+    return finding.severity == Severity::problem;
+  });
+  if (problems.empty()) return;
+  if (problems.size() == 1) throw Error("cannot start", problems[0].message, problems[0].remedy);
+  std::string list;
+  for (const Finding& problem : problems) {
+    list += fmt::format("\n    - {}\n      {}", problem.message, problem.remedy);
+  }
+  throw Error("cannot start", fmt::format("{} requirements are not met:{}", problems.size(), list),
+              "do as each says, then run the same command again");
+}
+
+void show_advice(const std::vector<Finding>& findings, bool with_notes) {
+  for (const Finding& finding : findings) {
+    const std::string text =
+        finding.remedy.empty() ? finding.message : finding.message + " (" + finding.remedy + ")";
+    if (finding.severity == Severity::warning) log::warn(text);
+    if (finding.severity == Severity::note && with_notes) log::info("note: " + text);
+  }
+}
+
+}  // namespace strait

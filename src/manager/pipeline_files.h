@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// The text of the two parameter files that `strait replicate` keeps in its home.
+namespace strait {
+
+inline constexpr const char* kCaptureGroup = "capture";
+inline constexpr const char* kApplyGroup = "apply";
+
+// An exact copy of every table, as yet without a login.
+extern const char* const kCaptureTemplate;
+extern const char* const kApplyTemplate;
+
+/// `text` with one line `keyword arguments` in place of those that start with the keyword, or else
+/// after its login or its first line. Without arguments there is no such line.
+[[nodiscard]] std::string with_line(std::string_view text, std::string_view keyword,
+                                    const std::string& arguments);
+
+}  // namespace strait
