@@ -22,7 +22,10 @@ struct Diagnostic {
   size_t column = 0;
   std::string message;
   std::string shown_line;  ///< With any password masked.
+  size_t mark = 0;         ///< How many characters of `shown_line` come before the place.
 };
+
+[[nodiscard]] std::string_view to_string(Diagnostic::Severity severity);
 
 /// `file:line:column: severity: message`, the line, and a mark under the column.
 [[nodiscard]] std::string to_string(const Diagnostic& diagnostic);
@@ -57,5 +60,8 @@ void require_accepted(const std::string& path, const ParameterFile& file);
 
 /// `text` as one quoted argument that reads back the same, for a URL, a path or a glob.
 [[nodiscard]] std::string quote_argument(std::string_view text);
+
+/// The page that lists every parameter, clause and function, in Markdown.
+[[nodiscard]] std::string parameter_reference();
 
 }  // namespace strait

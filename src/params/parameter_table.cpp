@@ -1,0 +1,547 @@
+// Every parameter, and the readers of the simple ones.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "params/keywords.h"
+
+namespace strait::params {
+namespace {
+
+using namespace std::chrono_literals;
+
+void read_nothing(const Use& /*use*/) {}
+
+void read_group(const Use& use) {
+  const Cursor start = use.in;
+  const std::string name = ascii_lower(use.in.argument("the group's name"));
+  if (name.starts_with('?')) start.fail_expecting("the group's name");
+  const auto is_plain = [](char c) { return is_name_character(c) || c == '-'; };
+  if (name.empty() || !std::ranges::all_of(name, is_plain))
+    use.file.sources.refuse(start.origin(), "a group's name has letters, digits and `_ - $ #`");
+  std::string& group = use.parameters().group;
+  if (!group.empty() && group != name)
+    use.file.sources.refuse(start.origin(), "a file is for one group, and this one is for " + group);
+  group = name;
+}
+
+void read_setenv(const Use& use) {
+  const Origin origin = use.in.origin();
+  const auto& [name, value] = use.parameters().variables.emplace_back(read_variable(use.in));
+  if (value.find("${") != value.npos || (value.starts_with('<') && value.ends_with('>')))
+    use.file.sources.notice(origin, "the value looks like a placeholder, and is used as it stands");
+}
+
+void read_getenv(const Use& use) {
+  const bool enclosed = use.in.accept('(');
+  use.parameters().shown_variables.push_back(use.in.argument("a variable's name", "(),"));
+  if (enclosed) use.in.expect(')');
+}
+
+void read_charset(const Use& use) {
+  const Origin origin = use.in.origin();
+  const std::string name = use.in.argument("a character set");
+  if (!to_utf8(name, "")) {
+    use.file.sources.refuse(origin, "this system knows no character set of that name");
+  } else if (use.is_in(FileKind::globals)) {
+    use.file.dialect.charset = name;
+  }
+}
+
+/// Skips `FORMAT RELEASE x.y`, past its first word.
+void read_format(const Use& use, Origin origin) {
+  use.in.choose({"RELEASE", "LEVEL"}, "an option of FORMAT");
+  use.in.argument("a release");
+  use.report(Support::notice, origin, "FORMAT", "Strait has one format");
+}
+
+void read_trail(const Use& use) {
+  Cursor& in = use.in;
+  const Cursor start = in;
+  const std::string path = in.argument("the trail's path");
+  const size_t prefix = path.size() - (path.find_last_of("/\\") + 1);
+  if (path.starts_with('?')) start.fail_expecting("the trail's path");
+  if (prefix == 0 || prefix > 2) {
+    throw Problem{Severity::malformed, start.origin(),
+                  "a trail's path ends in a prefix of two characters, as in dirdat/aa"};
+  }
+  constexpr size_t kMostTrails = 1000;
+  std::vector<std::string>& trails = use.parameters().trails;
+  use.file.trail = std::ranges::find(trails, path) - trails.begin();
+  if (use.file.trail == kMostTrails)
+    throw Problem{Severity::refused, use.origin, "the file has too many trails"};
+  if (use.file.trail == trails.size()) trails.push_back(path);
+  if (use.is_in(FileKind::extract) && trails.size() > 1) use.mark_positional();
+  while (in.more()) {
+    const Origin origin = in.origin();
+    const std::string_view option =
+        in.choose({"FORMAT", "MEGABYTES", "TRAILBYTEORDER", "OBJECTDEFS", "NO_OBJECTDEFS"},
+                  "an option of EXTTRAIL");
+    if (option == "FORMAT") {
+      read_format(use, origin);
+      continue;
+    }
+    use.report(Support::notice, origin, option);
+    if (!option.ends_with("OBJECTDEFS")) in.skip_part();
+  }
+}
+
+void read_discard_file(const Use& use) {
+  Cursor& in = use.in;
+  use.parameters().discards.reset();
+  if (!use.is_first_name) return;
+  DiscardOptions& options = use.parameters().discards.emplace();
+  const Choices known{"APPEND", "PURGE", "MEGABYTES", "MAXBYTES"};
+  Cursor ahead = in;
+  if (!in.at_end() && in.peek() != ',' &&
+      (is_quote(in.peek()) || std::ranges::count(known, ascii_upper(ahead.argument(""))) == 0)) {
+    options.path = in.argument("a path");
+  }
+  while (in.more()) {
+    const std::string_view option = in.choose(known, "an option of DISCARDFILE");
+    if (option == "MEGABYTES") {
+      options.max_size = in.number("a size", 1) << 20;
+    } else if (option == "MAXBYTES") {
+      options.max_size = in.number("a size", 1, UINT64_MAX);
+    } else {
+      options.starts_afresh = option == "PURGE";
+    }
+  }
+}
+
+Duration read_unit(Cursor& in) {
+  const std::string_view unit =
+      in.choose({"SECONDS", "SECOND", "SECS", "SEC", "S", "MINUTES", "MINUTE", "MINS", "MIN",
+                 "HOURS", "HOUR", "DAYS", "DAY"},
+                "a unit of time");
+  if (unit[0] == 'S') return 1s;
+  if (unit[0] == 'M') return 1min;
+  return unit[0] == 'H' ? 1h : 24h;
+}
+
+constexpr uint64_t kMostUnits = 10'000'000;
+
+Duration read_duration(Cursor& in, uint64_t least) {
+  const auto count = static_cast<int64_t>(in.number("a number", least, kMostUnits));
+  return count * read_unit(in);
+}
+
+void read_count_report(const Use& use) {
+  Cursor& in = use.in;
+  CountReport& report = use.parameters().count_report = {};
+  in.more();
+  in.accept("EVERY");
+  Cursor ahead = in;
+  const uint64_t count = ahead.number("a number", 1, UINT64_MAX);
+  if (ahead.accept("RECORDS") || ahead.accept("RECORD") || !ahead.more() ||
+      ahead.peek_word() == "RATE") {
+    in = ahead;
+    report.records = count;
+  } else {
+    report.interval = read_duration(in, 1);
+  }
+  if (in.more()) report.with_rate = !in.choose({"RATE"}, "an option of REPORTCOUNT").empty();
+}
+
+void read_apply_delay(const Use& use) {
+  const Origin origin = use.in.origin();
+  use.parameters().apply_delay = read_duration(use.in, 0);
+  if (use.parameters().apply_delay > 7 * 24h)
+    use.file.sources.refuse(origin, "the delay may be at most 7 days");
+}
+
+void read_group_size(const Use& use) {
+  use.parameters().group_operations = std::max<uint64_t>(use.in.number("a number"), 1);
+}
+
+void read_batching(const Use& use) {
+  use.parameters().batches = use.is_first_name;
+  while (use.in.more()) {
+    const Origin origin = use.in.origin();
+    const std::string_view option =
+        use.in.choose({"BATCHTRANSOPS", "BATCHESPERQUEUE", "BYTESPERQUEUE", "OPSPERBATCH",
+                       "OPSPERQUEUE", "BATCHERRORMODE", "NOBATCHERRORMODE", "TRACE"},
+                      "an option of BATCHSQL");
+    if (!option.ends_with("MODE") && option != "TRACE") use.in.number("a number", 0, UINT64_MAX);
+    use.report(Support::notice, origin, option, "Strait arranges its batches itself");
+  }
+}
+
+void read_standalone_sql(const Use& use) {
+  Cursor& in = use.in;
+  if (in.peek() == '(') {
+    in.skip_part();
+    return use.report(Support::refused, use.origin, "SQLEXEC with options, outside TABLE and MAP");
+  }
+  StandaloneSql statement{use.file.sources.place(use.origin), {{in.quoted()}}};
+  while (in.more()) {
+    if (in.choose({"EVERY", "ONEXIT"}, "an option of SQLEXEC") == "EVERY") {
+      statement.every = read_duration(in, 1);
+    } else {
+      statement.on_exit = true;
+    }
+  }
+  use.parameters().statements.push_back(std::move(statement));
+}
+
+void read_purging(const Use& use) {
+  use.parameters().purges_trail = use.is_first_name;
+  if (!use.in.more()) return;
+  use.report(Support::refused, use.in.origin(), "a group's PURGEOLDEXTRACTS with options",
+             "They belong in Manager's file");
+  use.in.take_rest();
+}
+
+void read_check_only(const Use& use) { use.parameters().only_checks = true; }
+
+void read_catalog(const Use& use) { use.file.catalog = use.in.name("a catalog's name", "*?-"); }
+
+void read_exclusion(const Use& use) {
+  Cursor& in = use.in;
+  do {
+    TablePattern tables = in.table_pattern();
+    if (use.keyword == "CATALOGEXCLUDE") {
+      use.file.excluded_catalogs.push_back(tables.table);
+      continue;
+    }
+    if (use.keyword == "SCHEMAEXCLUDE") tables = {tables.schema, tables.table, {"*"}};
+    use.parameters().rules.exclusions.push_back(
+        {std::move(tables), use.is_in(FileKind::extract) ? use.file.trail : std::nullopt});
+    in.accept("NORENAME");
+  } while (in.accept(',') && in.more());
+}
+
+void read_name_matching(const Use& use) {
+  Cursor& in = use.in;
+  NameMatching& matching = use.rule.matching;
+  const std::string_view form = in.choose({"NAMES", "PREFIX", "SUFFIX", "RESET"}, "a way to match");
+  if (form == "RESET") {
+    matching = {};
+    return;
+  }
+  use.mark_positional();
+  do {
+    use.count_entry();
+    if (form == "NAMES") {
+      Name target = in.name("a target column's name");
+      in.expect('=');
+      matching.names.emplace_back(std::move(target), in.name("a source column's name"));
+    } else {
+      (form == "PREFIX" ? matching.prefixes : matching.suffixes)
+          .push_back(in.argument("a part of a name"));
+    }
+  } while (form == "NAMES" && in.more());
+}
+
+template <Toggle kToggle>
+void read_file_toggle(const Use& use) {
+  use.file.file_toggles[kToggle] = use.is_first_name;
+}
+
+void read_old_rows(const Use& use) { use.file.wants_old_rows = use.is_first_name; }
+
+template <bool Dialect::*kSetting>
+void read_dialect(const Use& use) {
+  use.file.dialect.*kSetting = use.is_first_name;
+}
+
+void read_globs(const Use& use) {
+  TableFilter& globs = use.parameters().rules.globs;
+  do {
+    (use.is_first_name ? globs.include : globs.exclude).push_back(use.in.argument("a glob"));
+  } while (use.in.more());
+}
+
+void read_unfit(const Use& use) {
+  const Origin origin = use.in.origin();
+  try {
+    use.parameters().rules.unfit = UnfitPolicy::parse(use.in.argument("CASE=ACTION,...", ""));
+  } catch (const Error& error) {
+    use.file.sources.refuse(origin, error.cause() + "; " + error.remedy());
+  }
+}
+
+void read_definitions_source(const Use& use) {
+  if (use.keyword != "ASSUMETARGETDEFS") use.in.argument("a path");
+  if (!use.in.more()) return;
+  const Origin origin = use.in.origin();
+  use.report(Support::refused, origin, use.in.choose({"OVERRIDE"}, "an option of " + use.keyword),
+             "A trail describes its own tables");
+}
+
+void read_definitions_file(const Use& use) {
+  Parameters& parameters = use.parameters();
+  parameters.definitions_path = use.in.argument("a path");
+  while (use.in.more()) {
+    const Origin origin = use.in.origin();
+    const std::string_view option =
+        use.in.choose({"APPEND", "PURGE", "FORMAT"}, "an option of DEFSFILE");
+    if (option == "FORMAT") {
+      read_format(use, origin);
+    } else {
+      parameters.appends_definitions = option == "APPEND";
+      parameters.replaces_definitions = option == "PURGE";
+    }
+  }
+}
+
+using enum Support;
+
+constexpr Kinds kProcesses = kGroups | kDefgen;
+constexpr const char* kForOracle = "It is for Oracle";
+constexpr const char* kTuning = "It tunes something that Strait manages itself";
+constexpr const char* kInOrder = "Strait applies changes in order";
+constexpr const char* kChangesData = "To ignore it could change the data";
+
+constexpr auto kParameters = std::to_array<Keyword>({
+    // The text of a file.
+    {"COMMENT", kAnyFile, works, "text", "A comment, as `--` is"},
+    {"CHARSET", kAnyFile, works, "name",
+     "On the first line, the file's encoding; in GLOBALS, also that of the other files",
+     read_charset},
+    {"MACRO", kAnyFile, works, "#name [PARAMS (#a, ...)] BEGIN text END;", "Defines a macro"},
+    {"MACROCHAR", kAnyFile, works, "character", "Takes the place of `#` in macros"},
+    {"INCLUDE OBEY", kAnyFile, works, "path", "Reads another file in its place"},
+    {"SETENV", kProcesses | kManager, works, "(name = 'value')", "Sets an environment variable",
+     read_setenv},
+    {"GETENV", kProcesses | kManager, works, "(name)", "Shows an environment variable at the start",
+     read_getenv},
+
+    // The group and its database.
+    {"EXTRACT", kExtract, works, "group", "Names the group", read_group},
+    {"REPLICAT", kReplicat, works, "group", "Names the group", read_group},
+    {"SOURCEDB", kExtract | kDefgen, works, "database [, USERID user] [, PASSWORD password]",
+     "The source: an ODBC data source, `name@host:port`, or, in Strait alone, a URL", read_login},
+    {"TARGETDB", kReplicat | kDefgen, works, "database [, USERID user] [, PASSWORD password]",
+     "The target, named as for SOURCEDB", read_login},
+    {"USERID", kProcesses, works, "user[@database] [, PASSWORD password]", "The login", read_login},
+    {"PASSWORD", kProcesses, works, "password", "The login's password", read_login},
+    {"DBOPTIONS", kProcesses, works, "option, ...",
+     "HOST and CONNECTIONPORT give the database's address. Tuning options and SUPPRESSTRIGGERS get "
+     "a notice; the others are refused",
+     read_database_options},
+    {"EXTTRAIL", kGroups, works, "path",
+     "The trail of the TABLE statements after it; in a Replicat, the trail to read", read_trail},
+    {"CHECKPARAMS", kGroups, works, "", "Checks the file and exits", read_check_only},
+    {"DISCARDFILE NODISCARDFILE", kGroups, works,
+     "[path] [, APPEND | PURGE] [, MEGABYTES n | MAXBYTES n]",
+     "Where discarded changes are kept, if at all", read_discard_file},
+    {"REPORTCOUNT", kGroups, works, "[EVERY] n {RECORDS | SECONDS | MINUTES | HOURS} [, RATE]",
+     "Logs the count of changes so often", read_count_report},
+    {"SQLEXEC", kGroups, works, "'sql' [EVERY n unit | ONEXIT]",
+     "Runs SQL at the start, so often, or at the end", read_standalone_sql},
+    {"GROUPTRANSOPS", kGroups, works, "n",
+     "A Replicat commits at the first end of a transaction after so many changes", read_group_size},
+    {"BATCHSQL NOBATCHSQL", kReplicat, works, "[option]...",
+     "Merges and batches changes, which is the default. Its options get a notice", read_batching},
+    {"DEFERAPPLYINTERVAL", kReplicat, works, "n unit",
+     "Holds each transaction until so long after its commit, at most 7 days", read_apply_delay},
+    {"PURGEOLDEXTRACTS NOPURGEOLDEXTRACTS", kReplicat, works, "",
+     "Deletes each trail file once it is applied", read_purging},
+    {"DEFSFILE", kDefgen, works, "path [APPEND | PURGE]", "The definitions file to write",
+     read_definitions_file},
+
+    // Tables.
+    {"TABLE", kProcesses, works, "table [, clause]...;",
+     "Captures tables. In a Replicat, gives them EVENTACTIONS without applying them",
+     read_table_statement},
+    {"MAP", kReplicat, works, "table, TARGET table [, clause]...;", "Applies tables",
+     read_table_statement},
+    {"TABLEEXCLUDE", kExtract | kDefgen, works, "table",
+     "Takes tables out of wildcards; after an EXTTRAIL, for that trail alone", read_exclusion},
+    {"MAPEXCLUDE", kReplicat, works, "table", "Takes tables out of wildcards", read_exclusion},
+    {"SCHEMAEXCLUDE", kProcesses, works, "schema", "Takes schemas out of wildcards", read_exclusion},
+    {"SOURCECATALOG", kProcesses, works, "catalog",
+     "The catalog of the two-part names after it. A group reads one database, so catalogs are not "
+     "compared",
+     read_catalog},
+    {"COLMATCH", kGroups, works, "{NAMES target = source | PREFIX text | SUFFIX text | RESET}",
+     "More ways for columns to match by name, in the statements after it", read_name_matching},
+    {"REPERROR", kGroups, works, "{(error, response) | RESET}",
+     "What the statements after it do about an error: ABEND, DISCARD, IGNORE, EXCEPTION, "
+     "TRANSDISCARD, TRANSEXCEPTION, or RETRYOP or TRANSABORT with MAXRETRIES n and DELAYSECS n. An "
+     "Extract has the first three",
+     read_error_rule},
+    {"LOGALLSUPCOLS NOLOGALLSUPCOLS", kExtract, works, "", "Captures whole old rows of all tables",
+     read_old_rows},
+    {"ALLOWDUPTARGETMAP NOALLOWDUPTARGETMAP", kGroups, works, "",
+     "Lets several statements join one source to one target",
+     read_file_toggle<Toggle::duplicate_maps>},
+    {"ALLOWNOOPUPDATES NOALLOWNOOPUPDATES", kReplicat, works, "",
+     "Skips an update that sets no column", read_file_toggle<Toggle::allow_noop_updates>},
+    {"APPLYNOOPUPDATES NOAPPLYNOOPUPDATES", kReplicat, works, "",
+     "Applies an update that sets no column", read_file_toggle<Toggle::apply_noop_updates>},
+
+    // Toggles.
+    {"GETINSERTS IGNOREINSERTS", kGroups, works, "", "Toggle, on: takes inserts",
+     read_toggle<Toggle::inserts>},
+    {"GETUPDATES IGNOREUPDATES", kGroups, works, "", "Toggle, on: takes updates",
+     read_toggle<Toggle::updates>},
+    {"GETDELETES IGNOREDELETES", kGroups, works, "", "Toggle, on: takes deletes",
+     read_toggle<Toggle::deletes>},
+    {"GETTRUNCATES IGNORETRUNCATES", kGroups, works, "", "Toggle, off: takes truncates",
+     read_toggle<Toggle::truncates>},
+    {"GETUPDATEBEFORES IGNOREUPDATEBEFORES", kGroups, works, "",
+     "Toggle, off: captures an update's old row, or, with INSERTALLRECORDS, applies it too",
+     read_toggle<Toggle::update_befores>},
+    {"COMPRESSUPDATES NOCOMPRESSUPDATES", kExtract, works, "",
+     "Toggle: an update carries only its key and what changed, or else every column",
+     read_toggle<Toggle::compress_updates>},
+    {"COMPRESSDELETES NOCOMPRESSDELETES", kExtract, works, "",
+     "Toggle: a delete carries only its key, or else every column",
+     read_toggle<Toggle::compress_deletes>},
+    {"TRIMSPACES NOTRIMSPACES", kGroups, works, "", "Toggle, on: drops a CHAR's trailing spaces",
+     read_toggle<Toggle::trim_spaces>},
+    {"TRIMVARSPACES NOTRIMVARSPACES", kGroups, works, "",
+     "Toggle, off: drops a VARCHAR's trailing spaces", read_toggle<Toggle::trim_var_spaces>},
+    {"HANDLECOLLISIONS NOHANDLECOLLISIONS", kReplicat, works, "",
+     "Toggle, off: overwrites a row that is there already, and skips a change to one that is not",
+     read_toggle<Toggle::handle_collisions>},
+    {"INSERTMISSINGUPDATES NOINSERTMISSINGUPDATES", kReplicat, works, "",
+     "Toggle, off: an update that finds no row inserts it",
+     read_toggle<Toggle::insert_missing_updates>},
+    {"INSERTALLRECORDS NOINSERTALLRECORDS", kReplicat, works, "",
+     "Toggle, off: every change becomes an insert", read_toggle<Toggle::insert_all_records>},
+    {"INSERTUPDATES NOINSERTUPDATES", kReplicat, works, "", "Toggle, off: updates become inserts",
+     read_toggle<Toggle::insert_updates>},
+    {"INSERTDELETES NOINSERTDELETES", kReplicat, works, "", "Toggle, off: deletes become inserts",
+     read_toggle<Toggle::insert_deletes>},
+    {"UPDATEDELETES NOUPDATEDELETES", kReplicat, works, "", "Toggle, off: deletes become updates",
+     read_toggle<Toggle::update_deletes>},
+    {"UPDATEINSERTS NOUPDATEINSERTS", kReplicat, works, "", "Toggle, off: inserts become updates",
+     read_toggle<Toggle::update_inserts>},
+    {"OVERRIDEDUPS NOOVERRIDEDUPS", kReplicat, works, "",
+     "Toggle, off: an insert overwrites a row with its key",
+     read_toggle<Toggle::override_duplicates>},
+
+    // GLOBALS.
+    {"USEANSISQLQUOTES NOUSEANSISQLQUOTES", kGlobals, works, "",
+     "In an expression, `\"x\"` is a name, which is the default, or else text",
+     read_dialect<&Dialect::ansi_quotes>},
+    {"NAMEMATCHEXACT NAMEMATCHIGNORECASE NAMEMATCHNOWARNING", kGlobals, works, "",
+     "The first makes letter case count in names without quotes too",
+     read_dialect<&Dialect::exact_names>},
+    {"EXCLUDEWILDCARDOBJECTSONLY", kGlobals | kGroups, works, "",
+     "Exclusions spare a table that a statement names in full",
+     read_dialect<&Dialect::spares_named_tables>},
+
+    {"MIRRORCOLUMNS NOMIRRORCOLUMNS", kGroups, own, "",
+     "Toggle, off: the target must have every source column, and a change of columns that it lacks "
+     "stops the group",
+     read_toggle<Toggle::mirror_columns>},
+    {"FOLLOWFILTER NOFOLLOWFILTER", kGroups, own, "",
+     "Toggle, off: an update that takes a row into or out of the filter becomes an insert or a "
+     "delete",
+     read_toggle<Toggle::follow_filter>},
+    {"INCLUDETABLES EXCLUDETABLES", kReplicat, own, "'glob', ...",
+     "Narrows all statements, as `--tables` and `--exclude` do", read_globs},
+    {"UNFIT", kReplicat, own, "'case=action,...'",
+     "Alters values that the target cannot hold, as `--unfit` does", read_unfit},
+
+    // Those whose options decide.
+    {"TRANLOGOPTIONS", kExtract, works, "option, ...",
+     "Options that place or tune the log reader get a notice; those that exclude transactions are "
+     "not supported yet",
+     read_log_options},
+    {"FETCHOPTIONS", kExtract, works, "option, ...",
+     "Choices of snapshot get a notice; the others are refused", read_fetch_options},
+    {"DDLOPTIONS", kGroups, works, "option, ...",
+     "Options for Oracle get a notice; the others are not supported yet", read_ddl_options},
+
+    {"SOURCEDEFS TARGETDEFS", kGroups, notice, "path",
+     "A trail describes its own tables, so OVERRIDE is refused", read_definitions_source},
+    {"ASSUMETARGETDEFS", kReplicat, notice, "",
+     "A trail describes its own tables, so OVERRIDE is refused", read_definitions_source},
+    {"CATALOGEXCLUDE", kProcesses, notice, "catalog",
+     "A group reads one database; it is refused if it could exclude a statement's catalog",
+     read_exclusion},
+    {"CHECKPOINTTABLE GGSCHEMA", kGlobals | kReplicat, notice, "name",
+     "Strait keeps its checkpoints in tables of its own"},
+    {"NOPASSTHRU NOENCRYPTTRAIL NOSPACESTONULL ALLOWNULLABLEKEYS", kGroups | kGlobals, notice, "",
+     "It is the default", read_nothing},
+    {"LIST NOLIST", kAnyFile, notice, "", "Strait does not echo the file"},
+    {"CMDTRACE", kAnyFile, notice, "[ON | OFF | DETAIL]", "Strait does not echo the file"},
+    {"EOFDELAY EOFDELAYCSECS FLUSHSECS FLUSHCSECS CHECKPOINTSECS", kGroups, notice, "n",
+     "Strait passes each change on as it arrives"},
+    {"MAXTRANSOPS", kReplicat, notice, "n", "Strait never splits a transaction"},
+    {"MAP_PARALLELISM APPLY_PARALLELISM MIN_APPLY_PARALLELISM MAX_APPLY_PARALLELISM "
+     "SPLIT_TRANS_RECS LOOK_AHEAD_TRANSACTIONS CHUNK_SIZE",
+     kReplicat, notice, "n", kInOrder},
+    {"COMMIT_SERIALIZATION COORDSTATINTERVAL COORDTIMER USEDEDICATEDCOORDINATIONTHREAD", kReplicat,
+     notice, "[option]...", kInOrder},
+    {"UPDATERECORDFORMAT", kExtract, notice, "format", "An update is always one record"},
+    {"NUMFILES ALLOCFILES MAXSQLSTATEMENTS MAXFETCHSTATEMENTS WARNRATE RETRYDELAY FUNCTIONSTACKSIZE",
+     kProcesses | kGlobals, notice, "n", kTuning},
+    {"CACHEMGR STATOPTIONS WARNLONGTRANS WILDCARDRESOLVE RECOVERYOPTIONS TRANSACTIONTIMEOUT "
+     "TRANSMEMORY LOBMEMORY ROLLOVER",
+     kGroups, notice, "option ...", kTuning},
+    {"DYNAMICRESOLUTION NODYNAMICRESOLUTION TCPSOURCETIMER NOTCPSOURCETIMER PASSTHRUMESSAGES "
+     "NOPASSTHRUMESSAGES",
+     kGroups, notice, "", kTuning},
+    {"TRACE TRACE2", kGroups, notice, "[option]...", "Strait writes no trace files"},
+    {"BR THREADOPTIONS", kExtract, notice, "[option]...", kForOracle},
+    {"NOUSERID BULKLOAD INSERTAPPEND NOINSERTAPPEND NOTRACETABLE", kGroups, notice, "[option]...",
+     kForOracle},
+    {"ENABLEMONITORING ENABLEMONAGENT MGRSERVNAME SYSLOG MAXGROUPS DDLTABLE MARKERTABLE "
+     "TRAILBYTEORDER HEARTBEATTABLE ENABLE_HEARTBEAT_TABLE DISABLE_HEARTBEAT_TABLE "
+     "TRAIL_SEQLEN_6D TRAIL_SEQLEN_9D USEIPV4 USEIPV6 OUTPUTFILEUMASK",
+     kGlobals | kGroups | kManager, notice, "[value]", "It sets up a part that Strait does not have"},
+    {"DYNAMICPORTLIST", kManager, notice, "ports ...", "Strait uses Manager's one port"},
+    {"STARTUPVALIDATIONDELAY STARTUPVALIDATIONDELAYCSECS DOWNREPORTMINUTES DOWNREPORTHOURS "
+     "UPREPORTMINUTES UPREPORTHOURS BOOTDELAYMINUTES DYNAMICPORTREASSIGNDELAY",
+     kManager, notice, "n", kTuning},
+    {"DOWNCRITICAL PURGEDDLHISTORY PURGEDDLHISTORYALT PURGEMARKERHISTORY PURGEOLDTASKS", kManager,
+     notice, "[option]...", kTuning},
+    {"USERID USERIDALIAS SOURCEDB TARGETDB", kManager, notice, "login ...",
+     "Manager needs no database"},
+
+    {"USERIDALIAS", kProcesses, later, "alias [DOMAIN domain]", "", read_login},
+    {"CREDENTIALSTORELOCATION WALLETLOCATION ALLOWOUTPUTDIR MASTERKEYNAME", kGlobals, later,
+     "value ...", ""},
+    {"PORT CHECKMINUTES LAGREPORTMINUTES LAGREPORTHOURS LAGINFOSECONDS LAGINFOMINUTES LAGINFOHOURS "
+     "LAGCRITICALSECONDS LAGCRITICALMINUTES LAGCRITICALHOURS",
+     kManager, later, "n", ""},
+    {"PURGEOLDEXTRACTS", kManager, later,
+     "trails [, USECHECKPOINTS] [, MINKEEPHOURS n | MINKEEPDAYS n | MINKEEPFILES n] [, "
+     "FREQUENCYMINUTES n | FREQUENCYHOURS n]",
+     ""},
+    {"PURGEOLDEXTRACTS", kExtract, later, "[option]...", ""},
+    {"AUTOSTART", kManager, later, "kind [groups]", ""},
+    {"AUTORESTART", kManager | kGroups, later,
+     "kind [groups] [, RETRIES n] [, WAITMINUTES n] [, RESETMINUTES n]", ""},
+    {"ACCESSRULE", kManager, later, "rule [, PROG program] [, IPADDR address] [, PRI n]", ""},
+    {"RMTHOST", kExtract, later, "host, {MGRPORT n | PORT n} [, TIMEOUT n] [, option]...", ""},
+    {"RMTHOSTOPTIONS", kExtract, later, "option ...", ""},
+    {"RMTTRAIL", kExtract, later, "path [, option]...", ""},
+    {"EXTFILE RMTFILE", kGroups, later, "path [, MEGABYTES n] [, MAXFILES n] [, option]...", ""},
+    {"RMTTASK", kExtract, later, "kind, GROUP group", ""},
+    {"PASSTHRU SOURCEISTABLE", kExtract, later, "", ""},
+    {"INITIALLOADOPTIONS", kExtract, later, "option ...", ""},
+    {"SPECIALRUN", kGroups, later, "[option]...", ""},
+    {"BEGIN END", kGroups, later, "time ...", ""},
+    {"REPORT REPORTROLLOVER DISCARDROLLOVER", kGroups, later, "[AT hh:mi] [ON day]", ""},
+    {"ENCRYPTTRAIL DECRYPTTRAIL", kGroups, later, "[cipher] [KEYNAME key]", ""},
+    {"DDL", kGroups, later, "[{INCLUDE | EXCLUDE} condition...]...", ""},
+    {"DDLERROR DDLSUBST", kGroups, later, "rule ...", ""},
+    {"SEQUENCE", kProcesses, later, "sequence ...;", ""},
+    {"GETAPPLOPS IGNOREAPPLOPS GETREPLICATES IGNOREREPLICATES", kGroups, later, "", ""},
+    {"EXCLUDETAG TRACETABLE", kGroups, later, "[marker]", ""},
+
+    {"CUSEREXIT", kGroups, refused, "library ...", "Strait has no user exits"},
+    {"FORMATASCII FORMATSQL FORMATXML OUTPUTFORMAT GENLOADFILES NOHEADERS", kGroups, refused,
+     "[option]...", "Strait writes only trails"},
+    {"SOURCECHARSET TRAILCHARSET CHARMAP SESSIONCHARSET REPLACEBADCHAR NOCHARSETCONVERSION",
+     kGroups | kGlobals, refused, "[option]...", "Text in a trail is UTF-8"},
+    {"SOURCETIMEZONE REPLACEBADNUM SPACESTONULL MAXDISCARDRECS NOALLOWNULLABLEKEYS "
+     "NOBINARYCHARS NOFILTERDUPS FILTERDUPS MAPINVISIBLECOLUMNS PRESERVETARGETTIMEZONE",
+     kGroups | kGlobals, refused, "[option]...", kChangesData},
+    {"SHOWSYNTAX", kReplicat, refused, "[option]...", "Strait does not ask before each statement"},
+});
+
+}  // namespace
+
+std::span<const Keyword> all_parameters() { return kParameters; }
+
+}  // namespace strait::params
