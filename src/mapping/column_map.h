@@ -45,11 +45,11 @@ class ColumnMap {
   [[nodiscard]] Value* map(Frame& frame) const;
   /// Likewise, with all but the match absent.
   [[nodiscard]] Value* map_match(Frame& frame) const;
+  /// Likewise, one output alone.
+  [[nodiscard]] Value value_of(size_t index, Frame& frame) const;
 
  private:
   friend class ColumnMapBuilder;
-
-  [[nodiscard]] Value value_of(size_t index, Frame& frame) const;
 
   SchemaRef input_;
   SchemaRef schema_;
