@@ -111,8 +111,12 @@ void CompareCommands::add_shared_options(CLI::App& command) {
   command.add_option("source", source_, "The database that is right")->required()->type_name("URL");
   command.add_option("target", target_, "Its copy")->required()->type_name("URL");
   add_home(command, home_)
-      ->description("Use the tables and the position of the pipeline in this folder")
+      ->description("Use the mapping and the position of the pipeline in this folder")
       ->default_str("");
+  command
+      .add_option("--params", parameter_files_,
+                  "Map as these parameter files do: Replicats', and at most one Extract's")
+      ->type_name("FILE");
   add_pairing_options(command);
   add_number(command, "--latency", latency_seconds_, 0, 86400, "SECONDS",
              "The wait before a suspect row is read again, where no replication position tells");
@@ -179,9 +183,12 @@ int CompareCommands::run(const CLI::App& command, bool repairing) try {
     options_.digests = digests_ == "strait" ? DigestPlace::strait : DigestPlace::database;
 
   const std::stop_token stop = stop_on_signals(kIncomplete);
-  const CompareContext context =
-      compare_context(registry_, {local_file_system(), home_}, command.count("--home") > 0,
-                      registry_.resolve(source_), registry_.resolve(target_), results_);
+  const CompareContext context = compare_context(registry_, {local_file_system(), home_},
+                                                 {.source = registry_.resolve(source_),
+                                                  .target = registry_.resolve(target_),
+                                                  .names_home = command.count("--home") > 0,
+                                                  .parameter_files = parameter_files_,
+                                                  .results = results_});
   Comparison comparison(context, options_, stop);
   if (!repairing) {
     const CompareReport report = compare(comparison, options_.recheck);

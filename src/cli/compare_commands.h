@@ -26,6 +26,7 @@ class CompareCommands {
   std::string source_;
   std::string target_;
   std::string home_ = "strait-home";
+  std::vector<std::string> parameter_files_;
   std::string results_;
   CompareOptions options_;
   double latency_seconds_ = 10;

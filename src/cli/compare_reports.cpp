@@ -38,9 +38,11 @@ json comparison_json(const CompareReport& report) {
     auto samples = json::array();
     for (const Sample& sample : table.samples) samples.push_back(sample_json(sample));
     tables.push_back({{"source", or_null(table.source)},
+                      {"sources", table.sources},
                       {"target", or_null(table.target)},
                       {"result", to_string(table.verdict())},
                       {"key", table.key},
+                      {"left_out", table.left_out},
                       {"rows", table.rows},
                       {"target_rows", table.target_rows},
                       {"missing", table.missing},
@@ -86,8 +88,9 @@ std::string sample_line(const Sample& sample) {
 }
 
 void print_table(std::FILE* out, const TableReport& table) {
-  std::string line = table.source.value_or(table.target.value_or(""));
-  if (table.source && table.target && table.source != table.target) line += " -> " + *table.target;
+  std::string line =
+      table.source ? fmt::format("{}", fmt::join(table.sources, ", ")) : table.target.value_or("");
+  if (table.target && line != *table.target) line += " -> " + *table.target;
   line += ": " + to_string(table.verdict());
   if (table.source && table.target) line += fmt::format(", {} rows", format_count(table.rows));
   if (table.missing + table.extra + table.changed > 0) {

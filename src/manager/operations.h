@@ -46,11 +46,18 @@ struct CheckReport {
 [[nodiscard]] Status status(const Registry& registry, const Home& home,
                             const std::stop_token& stop);
 
-/// What compare and repair work on. With `through_pipeline`, the home's pipeline supplies the
-/// tables, their names on the target and the trail. Results go to the home unless `results` is set.
+struct CompareRequest {
+  DatabaseUrl source;
+  DatabaseUrl target;
+  bool names_home = false;
+  std::vector<std::string> parameter_files;
+  std::string results;  ///< Empty for the home's folder.
+};
+
+/// What compare and repair work on. The parameter files supply the mapping. Without any, a home
+/// that the user named supplies its pipeline's, with its tables and its trail.
 [[nodiscard]] CompareContext compare_context(const Registry& registry, const Home& home,
-                                             bool through_pipeline, DatabaseUrl source,
-                                             DatabaseUrl target, const std::string& results);
+                                             CompareRequest request);
 
 /// Undoes the pipeline on both databases and in the home. Replicated rows stay.
 void remove(const Registry& registry, const Home& home, const std::stop_token& stop);

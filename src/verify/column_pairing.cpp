@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "mapping/value_guard.h"
+#include "verify/mapped_table.h"
 
 namespace strait {
 namespace {
@@ -25,8 +26,9 @@ class ColumnMatcher {
     for (const InspectedColumn& column : target_.table.columns) {
       if (taken_.contains(column.name) || rules_.excludes(source_.table.name, column.name))
         continue;
-      const bool expected = pair_.replicated != nullptr || column.generated;
-      one_sided(column.name, "target", expected);
+      if (leave_out(column.name)) continue;
+      if (pair_.is_routed) pair_.left_out.push_back(column.name);
+      one_sided(column.name, "target", pair_.is_routed || column.generated);
     }
     if (pair_.columns.empty()) pair_.error = "the tables have no column in common";
     const size_t key_size = put_key_first(choose_key());
@@ -37,6 +39,9 @@ class ColumnMatcher {
                         predicate(options.source_predicates));
     pair_.target = plan(target_, &ColumnPair::target, &FormatPair::target, key_size,
                         predicate(options.target_predicates));
+    pair_.source.mapped = source_.mapped;
+    if (source_.mapped && !source_.mapped->can_look_up(pair_.source.selection))
+      pair_.source.search = ReadPlan::Search::scan;
     if (fed_ != nullptr && !fed_->predicate.empty()) apply_feed_filter();
   }
 
@@ -55,6 +60,15 @@ class ColumnMatcher {
   void one_sided(const std::string& column, const char* side, bool expected) {
     const std::string text = fmt::format("column {} is on the {} only", column, side);
     (expected ? pair_.notes : pair_.one_sided_columns).push_back(text);
+  }
+
+  /// Names the column, and returns true, if the mapping does not tell what it holds in every row.
+  bool leave_out(const std::string& column) {
+    const std::string* why = source_.mapped ? source_.mapped->why_left_out(column) : nullptr;
+    if (why == nullptr) return false;
+    pair_.left_out.push_back(column);
+    pair_.notes.push_back(fmt::format("column {} {}, so it is left out", column, *why));
+    return true;
   }
 
   void match(const InspectedColumn& column) {
@@ -78,7 +92,7 @@ class ColumnMatcher {
       if (!excluded) one_sided(column.name, "source", column.generated);
       return;
     }
-    if (column.generated && pair_.replicated != nullptr) {
+    if (column.generated && pair_.is_routed) {
       pair_.notes.push_back(fmt::format("column {} is generated, so not compared", column.name));
       return;
     }
@@ -90,7 +104,8 @@ class ColumnMatcher {
                                     {other->type, target_.traits.loosely_typed}, paired.tolerance,
                                     table.display() + '.' + column.name);
     if (excluded) pair_.notes.push_back(fmt::format("column {} is excluded", column.name));
-    (excluded ? pair_.excluded : pair_.columns).push_back(std::move(paired));
+    (excluded || leave_out(column.name) ? pair_.excluded : pair_.columns)
+        .push_back(std::move(paired));
   }
 
   /// The source's names for `key`, or none unless all its columns are compared.

@@ -9,6 +9,7 @@ namespace strait {
 struct DescribedSide {
   InspectedTable table;
   InspectorTraits traits;
+  std::shared_ptr<const MappedTable> mapped;  ///< Set when `table` is this one's.
 };
 
 /// Fills in the columns, the key and the read plans of a pair. `fed` may be null.

@@ -41,6 +41,7 @@ class Run {
                          .tables = tally_.tables(),
                          .file = path_,
                          .seconds = seconds_so_far()};
+    report.caveats = comparison_.remarks;
     schedule_.describe(report);
     if (comparison_.stop.stop_requested() || lost_connection_) {
       report.caveats.emplace_back("run the same command again to resume");
@@ -111,7 +112,7 @@ class Run {
         if (options_.digests == DigestPlace::database && range.keys.buckets.empty()) {
           tally_.add_note(*range.pair,
                           "hashed in Strait, because digests in the databases need a key, like "
-                          "engines and types, and no tolerance or --literal");
+                          "engines and types, and no tolerance, mapping or --literal");
         }
       }
       for (const std::string& key : std::exchange(job.keys, {})) suspects.add(key);

@@ -49,11 +49,21 @@ Comparison::Comparison(const CompareContext& context, const CompareOptions& opti
       sides(require_distinct(connect(this->stop))),
       follower(context, options, sides),
       pairs(pair_tables(sides.source->database(), sides.target->database(), options.pairing,
-                        context.pipeline, follower.fed_tables())),
+                        context, follower.fed_tables(), remarks)),
       path_stem_(context.results_directory + '/' + id) {
   for (Pair& pair : pairs) {
     if (pair.has_rows_to_compare() && follower.is_still_copying(pair)) {
       pair.error = "the subscription has not finished its first copy of it";
+    }
+    if (pair.has_rows_to_compare() && !pair.is_routed && follower.has_own_statement(pair)) {
+      const char* warning =
+          "a pipeline fills the table by a MAP statement, which may filter or mask its rows; give "
+          "that pipeline's --home, or its files with --params";
+      if (options.for_repair) {
+        pair.error = warning;
+      } else {
+        pair.notes.emplace_back(warning);
+      }
     }
   }
   context.files.create_directories(context.results_directory);

@@ -27,6 +27,7 @@ class Comparison {
   const std::string id;  ///< Equal for runs with the same databases and pairing options.
   Sides sides;
   Follower follower;
+  std::vector<std::string> remarks;  ///< On what the mapping names, but is not compared.
   std::vector<Pair> pairs;
 
  private:

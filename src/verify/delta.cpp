@@ -23,6 +23,8 @@ class ChangeFinder {
       give_up(pair, "the base run did not compare it as it is now");
     } else if (pair.key_size() == 0) {
       give_up(pair, "it has no key");
+    } else if (pair.source.mapped) {
+      give_up(pair, "its rows pass a mapping");
     } else {
       base_.read_keys(pair, [&](const KeyRecord& record) { add(pair, record.key); });
     }
@@ -123,7 +125,7 @@ void mark_base(TablePlanRecord& plan, const Pair& pair, const std::optional<Feed
     plan.trail = {checkpoint->trail_sequence, checkpoint->trail_offset};
   }
   const ColumnPair* column = find_delta_column(pair, options.delta_column);
-  if (column == nullptr) return;
+  if (column == nullptr || pair.source.mapped) return;
   plan.delta_column = options.delta_column;
   plan.source_mark = sides.source->database().maximum(pair.source.selection, column->source.name);
   plan.target_mark = sides.target->database().maximum(pair.target.selection, column->target.name);

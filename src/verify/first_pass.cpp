@@ -27,7 +27,7 @@ RowForm FirstPass::choose_form(const Pair& pair, Sides& sides) const {
   // Under a tolerance, unequal bytes are to be expected, and each would become a suspect.
   const bool strict = std::ranges::all_of(
       pair.columns, [](const ColumnPair& column) { return column.tolerance == Tolerance(); });
-  if (!strict || pair.key_size() == 0) return RowForm::hash;
+  if (!strict || pair.key_size() == 0 || pair.source.mapped) return RowForm::hash;
   const std::string format = sides.source->database().raw_format(pair.source.selection);
   const bool alike =
       !format.empty() && format == sides.target->database().raw_format(pair.target.selection);

@@ -82,7 +82,8 @@ Follower::Follower(const CompareContext& context, const CompareOptions& options,
       if (!at_source->connected && !is_linked(feed) && !options.for_repair) continue;
       const TargetState stored{.tables = sides.target->database().table_states(feed.name)};
       for (const auto& [id, state] : parse_table_states(stored)) {
-        piped_tables_.emplace(id, state.target);
+        piped_tables_.emplace(state.schema->id, state.target);
+        if (state.rule != kPlainCopyKey) mapped_targets_.insert(state.target);
       }
     }
     followed_.push_back({feed});
@@ -107,7 +108,9 @@ bool Follower::covers(const Pair& pair) const {
 
 bool Follower::is_in_a_pipeline(const Pair& pair) const {
   return pair.replicated != nullptr ||
-         piped_tables_.contains({pair.source_table->id, *pair.target_table});
+         std::ranges::any_of(pair.source_tables(), [&](const ListedTable& table) {
+           return piped_tables_.contains({table.id, *pair.target_table});
+         });
 }
 
 bool Follower::is_still_copying(const Pair& pair) const {
@@ -176,8 +179,10 @@ bool Follower::has_no_backlog(Followed& followed, const Feed& feed, const Pair& 
                                        : source.tables_with_backlog(feed);
   }
   if (!followed.backlog) return false;
-  if (pair.source_table->derived) return followed.backlog->empty();
-  return std::ranges::count(*followed.backlog, pair.source_table->id) == 0;
+  return std::ranges::all_of(pair.source_tables(), [&](const ListedTable& table) {
+    return table.derived ? followed.backlog->empty()
+                         : std::ranges::count(*followed.backlog, table.id) == 0;
+  });
 }
 
 }  // namespace strait

@@ -18,6 +18,12 @@ class Follower {
   [[nodiscard]] bool covers(const Pair& pair) const;
 
   [[nodiscard]] bool is_in_a_pipeline(const Pair& pair) const;
+
+  /// Whether a pipeline writes the pair's target by another statement than the default one.
+  [[nodiscard]] bool has_own_statement(const Pair& pair) const {
+    return mapped_targets_.contains(*pair.target_table);
+  }
+
   [[nodiscard]] bool is_still_copying(const Pair& pair) const;
   [[nodiscard]] const std::vector<FedTable>& fed_tables() const { return fed_tables_; }
 
@@ -52,7 +58,8 @@ class Follower {
   Duration max_stall_;
   std::vector<FedTable> fed_tables_;
   std::set<std::pair<TableId, TableName>> piped_tables_;  ///< With their names on the target.
-  std::mutex mutex_;                                      ///< Guards what changes in `followed_`.
+  std::set<TableName> mapped_targets_;
+  std::mutex mutex_;  ///< Guards what changes in `followed_`.
   std::vector<Followed> followed_;
 };
 

@@ -108,11 +108,16 @@ Value spell_for_target(const FormatPair& formats, Value value, std::string& scra
 
 Value normalize(const Format& format, Value value, std::string& scratch) {
   if (!format.guard) return normalize_admitted(format, value, scratch);
+  if (value.bytes().starts_with(kUnmappable)) return value;
   return after_guard(format, value, scratch,
                      [&](Value admitted) { return normalize_admitted(format, admitted, scratch); });
 }
 
 Value for_target(const FormatPair& formats, Value value, std::string& scratch) {
+  if (value.bytes().starts_with(kUnmappable)) {
+    throw Error("cannot map a source row", std::string(value.bytes().substr(kUnmappable.size())),
+                "correct the row on the source, or the statement");
+  }
   return after_guard(formats.source, value, scratch,
                      [&](Value admitted) { return spell_for_target(formats, admitted, scratch); });
 }

@@ -27,6 +27,10 @@ struct Tolerance {
 /// As parse_tolerance reads it.
 [[nodiscard]] std::string to_string(const Tolerance& tolerance);
 
+/// Starts what stands for a value that the mapping refuses, and the reason follows. It is not
+/// UTF-8, so that it differs from all that a target has.
+inline constexpr std::string_view kUnmappable = "\xff\xfd(cannot be mapped) ";
+
 class ValueGuard;
 struct Zone;
 
@@ -89,7 +93,7 @@ struct FormatPair {
 
 /// The source's exact value as the target must store it: itself, but for a policy, or a change of
 /// time zone or to the canonical spelling. Throws for a mistyped value that a strict target cannot
-/// hold.
+/// hold, and for one that could not be mapped.
 [[nodiscard]] Value for_target(const FormatPair& formats, Value value, std::string& scratch);
 
 }  // namespace strait

@@ -1,5 +1,7 @@
 #include "verify/mender.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "verify/exact_reading.h"
@@ -180,6 +182,12 @@ void Mender::account_for(Batch& batch) {
   for (const size_t key : batch.to_write) {
     if (const auto refusal = batch.refused.find(key); refusal != batch.refused.end()) {
       note_reason(refusal->second);
+      if (!pair_.left_out.empty() && batch.reading.surplus(key).difference().missing > 0) {
+        note_reason(fmt::format(
+            "an inserted row gets only the target's default for {}; give each a default, or reload "
+            "the table",
+            fmt::join(pair_.left_out, ", ")));
+      }
       refused_.push_back(batch.records[key]);
       continue;
     }

@@ -32,7 +32,7 @@ struct PairingOptions {
   std::vector<Rule> source_predicates;
   std::vector<Rule> target_predicates;
   std::vector<Rule> tolerances;
-  std::optional<UnfitPolicy> unfit;  ///< Nullopt for the pipeline's, if there is one.
+  std::optional<UnfitPolicy> unfit;  ///< Nullopt for the Replicat's, if there is one.
 };
 
 enum class DigestPlace { automatic, database, strait };
@@ -66,13 +66,14 @@ struct PipelineLink {
   FileTrail trail;
   TableStates tables;
   std::function<bool()> is_running;
-  UnfitPolicy unfit;
 };
 
 /// The statements that a table's rows pass on their way from the source to the target.
 struct Mapping {
   std::shared_ptr<const RuleSet> captures;  ///< An Extract's; null when it passes all as it is.
   std::vector<std::shared_ptr<const RuleSet>> applies;  ///< One for each Replicat.
+
+  [[nodiscard]] bool is_given() const { return captures || !applies.empty(); }
 };
 
 using OpenInspector = std::function<std::unique_ptr<Inspector>(std::stop_token)>;

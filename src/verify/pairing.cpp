@@ -1,43 +1,55 @@
 #include "verify/pairing.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "mapping/binding.h"
 #include "verify/column_pairing.h"
+#include "verify/mapped_table.h"
+#include "verify/routing.h"
 
 namespace strait {
 namespace {
 
+using Routes = std::vector<const TableRoute*>;
+
 class TableMatcher {
  public:
   TableMatcher(Inspector& source, Inspector& target, const PairingOptions& options,
-               const std::optional<PipelineLink>& pipeline, const std::vector<FedTable>& fed)
+               const CompareContext& context, const std::vector<FedTable>& fed,
+               std::vector<std::string>& remarks)
       : source_(source),
         target_(target),
         source_traits_(source.traits()),
         target_traits_(target.traits()),
         targets_(target.list_tables()),
         rules_(options),
-        pipeline_(pipeline),
-        fed_(fed) {}
+        context_(context),
+        follows_routes_(context.pipeline || context.mapping.is_given()),
+        fed_(fed),
+        remarks_(remarks) {}
 
   std::vector<Pair> run() {
     for (const ListedTable& table : targets_) index(table.name);
-    for (const ListedTable& table : source_.list_tables()) add_source_table(table);
-    if (pipeline_) add_vanished_tables();
+    const std::vector<ListedTable> sources = source_.list_tables();
+    index_routes(sources);
+    for (const ListedTable& table : sources) add_source_table(table);
+    add_vanished_tables();
+    if (!context_.pipeline) remark_on_idle_statements();
+    mark_shared_sources();
     refuse_shared_targets();
     for (const ListedTable& table : targets_) {
-      if (!claimed_.contains(table.name) && rules_.selects(table) && !pipeline_) {
+      if (!claimed_.contains(table.name) && rules_.selects(table) && !follows_routes_) {
         pairs_.push_back({.target_table = table.name});
       }
     }
     rules_.require_all_used(std::ranges::all_of(
         pairs_, [](const Pair& pair) { return pair.has_rows_to_compare() || !pair.source_table; }));
     if (pairs_.empty()) {
-      throw Error("cannot compare", "there is no table to compare",
+      remarks_.insert(remarks_.begin(), "there is no table to compare");
+      throw Error("cannot compare", fmt::format("{}", fmt::join(remarks_, "; ")),
                   "check the database names in the URLs, and --tables and --exclude");
     }
     return std::move(pairs_);
@@ -51,6 +63,7 @@ class TableMatcher {
             ? table
             : default_target_name(table, target_traits_.default_schema.value_or(""), {});
     by_name_.emplace(as_named, table);
+    if (follows_routes_) by_name_.emplace(table, table);
     if (source_traits_.case_blind_names || target_traits_.case_blind_names) {
       by_folded_name_.emplace(folded(as_named), table);
     }
@@ -78,51 +91,108 @@ class TableMatcher {
                 "check the name after = in --map");
   }
 
-  TableName default_name(const Pair& pair) const {
-    if (pair.replicated != nullptr) return pair.replicated->target;
-    if (!source_traits_.default_schema) return pair.source_table->name;
-    return default_target_name(pair.source_table->name, *source_traits_.default_schema,
+  TableName default_name(const TableName& source) const {
+    if (!source_traits_.default_schema) return source;
+    return default_target_name(source, *source_traits_.default_schema,
                                {target_traits_.default_schema, target_traits_.has_one_schema});
   }
 
-  void add_source_table(const ListedTable& table) {
-    Pair pair{.source_table = table};
-    if (pipeline_ && pipeline_->tables.contains(table.id)) {
-      pair.replicated = &pipeline_->tables.at(table.id);
-      present_.insert(table.id);
+  void index_routes(const std::vector<ListedTable>& sources) {
+    routes_ = find_table_routes(context_, sources, source_traits_, targets_, target_traits_);
+    for (TableRoute& route : routes_) {
+      if (route.source.derived && !rules_.selects(route.source)) continue;
+      route.target = find(route.target).value_or(route.target);
+      routes_into_[route.target].push_back(&route);
+      if (!route.source_is_gone) routes_from_[route.source.name].push_back(&route);
     }
-    pair.target_table = find(default_name(pair));
+  }
+
+  void add_source_table(const ListedTable& table) {
+    Pair pair{.source_table = table, .target_table = find(default_name(table.name))};
+    Routes routes = routes_from_[table.name];
     const bool asked_for = !rules_.options().filter.include.empty();
     const bool selected = rules_.selects(table);
     const auto mapped =
         selected ? rules_.find(rules_.options().table_names, table.name) : std::nullopt;
     if (mapped) {
-      const TableName named = find_as_typed(*mapped);
-      if (named != pair.target_table) pair.replicated = nullptr;
-      pair.target_table = named;
+      pair.target_table = find_as_typed(*mapped);
+      keep_routes_into(*pair.target_table, routes);
     }
     if (pair.target_table) claimed_.insert(*pair.target_table);
     if (!selected) return;
-    // A pipeline's own choice holds unless the user names a view or a table outside it.
+    for (const TableRoute* route : routes) add_route(*route);
+    // The routes' own choice holds unless the user names a view or a table outside them.
     const bool named = mapped || (asked_for && (table.derived || is_named_exactly(table.name)));
-    if (pipeline_ && pair.replicated == nullptr && !named) return;
-    if (pair.target_table) describe(pair);
+    if (!routes.empty() || (follows_routes_ && !named)) return;
+    if (pair.target_table) describe(pair, {});
+    pairs_.push_back(std::move(pair));
+  }
+
+  /// A pair outside the routes takes rows as they are, so repair would write unmasked values.
+  static void keep_routes_into(const TableName& target, Routes& routes) {
+    const auto leads_elsewhere = [&](const TableRoute* route) { return route->target != target; };
+    if (std::ranges::all_of(routes, leads_elsewhere) &&
+        !std::ranges::all_of(routes, &TableRoute::is_plain)) {
+      throw Error("cannot compare",
+                  fmt::format("no statement maps {} to {}", routes.front()->source.name.display(),
+                              target.display()),
+                  "name the target in a MAP statement instead of --map");
+    }
+    std::erase_if(routes, leads_elsewhere);
+  }
+
+  /// Pairs the route's target with all routes into it, selected or not: without one of them, its
+  /// rows would be extra.
+  void add_route(const TableRoute& first) {
+    Routes routes = std::exchange(routes_into_[first.target], {});
+    if (routes.empty()) return;
+    if (std::ranges::all_of(routes, &TableRoute::makes_history)) {
+      return remarks_.push_back(fmt::format("{} keeps a history of {}, so it is not compared",
+                                            first.target.display(), first.source.name.display()));
+    }
+    std::iter_swap(routes.begin(), std::ranges::find(routes, &first));
+    Pair pair{.source_table = first.source, .is_routed = true, .replicated = first.state};
+    // Where each schema is a database of its own, only the default one is listed.
+    const bool is_unlisted =
+        target_traits_.has_one_schema && first.target.schema != target_traits_.default_schema;
+    if (find(first.target) || is_unlisted || first.source_is_gone) pair.target_table = first.target;
+    for (const TableRoute* route : routes) {
+      if (pair.target_table && !pair.error) pair.error = route->error;
+      if (std::ranges::count(pair.source_tables(), route->source.name, &ListedTable::name) == 0)
+        pair.further_sources.push_back(route->source);
+    }
+    if (pair.has_rows_to_compare()) describe(pair, routes);
     pairs_.push_back(std::move(pair));
   }
 
   void add_vanished_tables() {
-    for (const auto& [id, state] : pipeline_->tables) {
-      const ListedTable table{state.schema->name, id};
-      if (present_.contains(id) || !rules_.selects(table) ||
-          std::ranges::count(pairs_, table.name.display(), &Pair::name) > 0) {
-        continue;
+    for (const TableRoute& route : routes_) {
+      if (route.source_is_gone && rules_.selects(route.source) &&
+          std::ranges::count(pairs_, route.source.name.display(), &Pair::name) == 0) {
+        add_route(route);
       }
-      pairs_.push_back({.source_table = table,
-                        .target_table = state.target,
-                        .error =
-                            "the table that the pipeline replicates was dropped on the source; "
-                            "run `strait replicate` again"});
     }
+  }
+
+  void remark_on_idle_statements() {
+    for (const auto& file : context_.mapping.applies) {
+      for (const TableRule& rule : file->rules) {
+        const auto is_for_it = [&](const TableRoute& route) {
+          return rule.source.matches(route.captured_as, file->exact_names);
+        };
+        if (!rule.target || rule.source.has_wildcard() || std::ranges::any_of(routes_, is_for_it))
+          continue;
+        remarks_.push_back(
+            fmt::format("the statement at {} maps {}, which the source does not send",
+                        rule.place.text, rule.source.display()));
+      }
+    }
+  }
+
+  void mark_shared_sources() {
+    std::map<TableName, size_t> uses;
+    for (const Pair& pair : pairs_) ++uses[pair.source_table->name];
+    for (Pair& pair : pairs_) pair.shares_source = uses[pair.source_table->name] > 1;
   }
 
   /// Each source would call the other's rows extra, and repair would delete them.
@@ -146,18 +216,48 @@ class TableMatcher {
     return std::ranges::count(globs, table.name) + std::ranges::count(globs, table.display()) > 0;
   }
 
-  void describe(Pair& pair) {
-    const DescribedSide source{source_.describe(pair.source_table->name), source_traits_};
+  void describe(Pair& pair, const Routes& routes) {
+    DescribedSide source{source_.describe(pair.source_table->name), source_traits_};
     const DescribedSide target{target_.describe(*pair.target_table), target_traits_};
+    if (routes.size() > 1 || !std::ranges::all_of(routes, &TableRoute::is_plain)) {
+      pair.error = put_mapping_before(source, routes, target);
+      if (pair.error) return;
+    }
     const auto fed = std::ranges::find(fed_, pair.source_table->name, &FedTable::name);
-    pair.unfit = rules_.options().unfit.value_or(pipeline_ ? pipeline_->unfit : UnfitPolicy());
-    pair_columns(pair, source, target, rules_, fed == fed_.end() ? nullptr : &*fed);
+    pair.unfit = rules_.options().unfit.value_or(unfit_policy(routes));
+    pair_columns(pair, source, target, rules_,
+                 fed == fed_.end() || source.mapped ? nullptr : &*fed);
     pair.estimated_rows = std::max(source.table.estimated_rows, target.table.estimated_rows);
     pair.source_places_reads = source_traits_.places_reads;
     pair.target_parents = target.table.parents;
-    if (pair.replicated != nullptr && pair.replicated->phase < TableState::Phase::indexed) {
-      pair.error = "its initial load has not finished";
+  }
+
+  UnfitPolicy unfit_policy(const Routes& routes) const {
+    if (!routes.empty()) return routes.front()->apply.file->unfit;
+    return context_.mapping.applies.empty() ? UnfitPolicy() : context_.mapping.applies[0]->unfit;
+  }
+
+  /// Makes `source` the routes' mapped table, unless they change nothing. Returns why it cannot.
+  std::optional<std::string> put_mapping_before(DescribedSide& source, const Routes& routes,
+                                                const DescribedSide& target) {
+    std::vector<MappedTable::Source> sources;
+    for (const TableRoute* route : routes) {
+      sources.push_back({*route, route->source.name == source.table.name
+                                     ? source.table
+                                     : source_.describe(route->source.name)});
     }
+    std::shared_ptr<const MappedTable> mapped;
+    try {
+      mapped = std::make_shared<MappedTable>(sources, target.table, target.traits);
+    } catch (const Error& error) {
+      return error.what();
+    }
+    if (mapped->changes_nothing()) return std::nullopt;
+    if (source.traits.loosely_typed)
+      return "a mapping needs a source whose columns have strict types";
+    source.table = mapped->described();
+    source.mapped = std::move(mapped);
+    return std::nullopt;
   }
 
   Inspector& source_;
@@ -168,18 +268,29 @@ class TableMatcher {
   std::map<TableName, TableName> by_name_;
   std::map<TableName, TableName> by_folded_name_;
   std::set<TableName> claimed_;
-  std::set<TableId> present_;  ///< Of the pipeline's tables.
   Rules rules_;
-  const std::optional<PipelineLink>& pipeline_;
+  const CompareContext& context_;
+  bool follows_routes_;
+  std::vector<TableRoute> routes_;
+  std::map<TableName, Routes> routes_from_;
+  std::map<TableName, Routes> routes_into_;  ///< Until they are in a pair.
   const std::vector<FedTable>& fed_;
+  std::vector<std::string>& remarks_;
   std::vector<Pair> pairs_;
 };
 
 }  // namespace
 
+std::vector<ListedTable> Pair::source_tables() const {
+  std::vector<ListedTable> tables = further_sources;
+  if (source_table) tables.insert(tables.begin(), *source_table);
+  return tables;
+}
+
 bool Pair::follows_trail() const {
-  return replicated != nullptr && replicated->cascades.empty() && source_places_reads &&
-         source.selection.predicate.empty() && target.selection.predicate.empty();
+  return replicated != nullptr && !source.mapped && replicated->cascades.empty() &&
+         source_places_reads && source.selection.predicate.empty() &&
+         target.selection.predicate.empty();
 }
 
 std::string Pair::signature() const {
@@ -191,13 +302,14 @@ std::string Pair::signature() const {
   }
   text += unfit.to_string();
   if (replicated != nullptr) text += '\n' + replicated->start;
+  if (source.mapped) text += source.mapped->definition();
   return fmt::format("{:016x}", hash_bytes(text).low);
 }
 
 std::vector<Pair> pair_tables(Inspector& source, Inspector& target, const PairingOptions& options,
-                              const std::optional<PipelineLink>& pipeline,
-                              const std::vector<FedTable>& fed) {
-  return TableMatcher(source, target, options, pipeline, fed).run();
+                              const CompareContext& context, const std::vector<FedTable>& fed,
+                              std::vector<std::string>& remarks) {
+  return TableMatcher(source, target, options, context, fed, remarks).run();
 }
 
 }  // namespace strait

@@ -18,8 +18,11 @@ struct ColumnPair {
 
 /// A source table and the target table that it is compared with.
 struct Pair {
-  std::optional<ListedTable> source_table;  ///< Nullopt for a table on the target alone.
-  std::optional<TableName> target_table;    ///< Nullopt for a table on the source alone.
+  std::optional<ListedTable> source_table;   ///< Nullopt for a table on the target alone.
+  std::optional<TableName> target_table;     ///< Nullopt for a table on the source alone.
+  std::vector<ListedTable> further_sources;  ///< Mapped into the same target table.
+  bool shares_source = false;                ///< Another pair has the same `source_table`.
+  bool is_routed = false;                    ///< A pipeline or a parameter file pairs them.
 
   std::vector<ColumnPair> columns;   ///< The key's first.
   std::vector<ColumnPair> excluded;  ///< Not compared, but given to a row that repair inserts.
@@ -30,6 +33,7 @@ struct Pair {
   std::vector<TableName> target_parents;
 
   std::vector<std::string> one_sided_columns;  ///< In words. They make the tables different.
+  std::vector<std::string> left_out;  ///< The target's columns that replication alone can fill.
   std::vector<std::string> notes;
   std::optional<std::string> error;  ///< Why its rows cannot be compared.
 
@@ -43,6 +47,8 @@ struct Pair {
     return source_table ? source_table->name.display() : target_table->display();
   }
 
+  [[nodiscard]] std::vector<ListedTable> source_tables() const;
+
   /// Whether the trail tells what happens to each of its rows.
   [[nodiscard]] bool follows_trail() const;
 
@@ -51,10 +57,12 @@ struct Pair {
 };
 
 /// Pairs the tables and their columns. Throws for an option that matches nothing. `fed` narrows
-/// the tables that a native feed carries only in part.
+/// the tables that a native feed carries only in part. `remarks` gets what the mapping names that
+/// makes no pair.
 [[nodiscard]] std::vector<Pair> pair_tables(Inspector& source, Inspector& target,
                                             const PairingOptions& options,
-                                            const std::optional<PipelineLink>& pipeline,
-                                            const std::vector<FedTable>& fed);
+                                            const CompareContext& context,
+                                            const std::vector<FedTable>& fed,
+                                            std::vector<std::string>& remarks);
 
 }  // namespace strait

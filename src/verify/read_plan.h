@@ -8,7 +8,9 @@
 
 namespace strait {
 
-/// How one side of a pair is read and hashed. Plain data.
+class MappedTable;
+
+/// How one side of a pair is read and hashed. Plain data, but for `mapped`.
 struct ReadPlan {
   /// How rows are found again from their normalized keys.
   enum class Search {
@@ -19,6 +21,9 @@ struct ReadPlan {
   Selection selection;
   std::vector<Format> formats;  ///< One for each column that is compared; any others follow.
   Search search = Search::index;
+
+  /// On a source whose rows pass a mapping. The selection's columns are then this table's.
+  std::shared_ptr<const MappedTable> mapped;
 };
 
 struct RowHash {

@@ -91,7 +91,8 @@ class RepairRound {
 
   void mend_stored(const Pair& pair, bool deletes) {
     // A script cannot try again, so it sees as many rows as it can together.
-    const bool large = options_.script || pair.target.search == ReadPlan::Search::scan;
+    const bool large = options_.script || pair.target.search == ReadPlan::Search::scan ||
+                       (pair.source.mapped && pair.source.search == ReadPlan::Search::scan);
     std::vector<KeyRecord> batch;
     stored_.read_keys(pair, [&](KeyRecord record) {
       const Difference& rows = record.difference;

@@ -26,8 +26,10 @@ struct Sample {
 
 struct TableReport {
   std::optional<std::string> source;
+  std::vector<std::string> sources;  ///< `source`, and any others that are mapped into the target.
   std::optional<std::string> target;
   std::vector<std::string> key;
+  std::vector<std::string> left_out;  ///< Columns of the target; `notes` has the reasons.
 
   uint64_t rows = 0;  ///< On the source, as of the last first pass over them.
   uint64_t target_rows = 0;

@@ -40,7 +40,11 @@ std::optional<std::string> mark_in(const json& value) {
 
 /// The table comes first in each line, so that a reader can skip others without parsing them.
 std::string line_start(const Pair& pair) {
-  const json name{pair.source_table->name.schema, pair.source_table->name.name};
+  auto name = json::array({pair.source_table->name.schema, pair.source_table->name.name});
+  if (pair.shares_source) {
+    name.push_back(pair.target_table->schema);
+    name.push_back(pair.target_table->name);
+  }
   return R"({"table":)" + name.dump(-1, ' ', false, json::error_handler_t::replace) + ',';
 }
 

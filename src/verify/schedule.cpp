@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "verify/mapped_table.h"
+
 namespace strait {
 namespace {
 
@@ -148,8 +150,10 @@ std::vector<std::string> Schedule::split(const Pair& pair) const {
       !target.traits().loosely_typed &&
       (source.traits().loosely_typed || first.target.type.precision < first.source.type.precision);
   constexpr uint64_t kMostRanges = 10'000;
-  return target_is_stricter ? target.split(pair.target.selection, std::min(ranges, kMostRanges))
-                            : source.split(pair.source.selection, std::min(ranges, kMostRanges));
+  const uint64_t parts = std::min(ranges, kMostRanges);
+  if (target_is_stricter) return target.split(pair.target.selection, parts);
+  return pair.source.mapped ? pair.source.mapped->split(source, pair.source.selection, parts)
+                            : source.split(pair.source.selection, parts);
 }
 
 void Schedule::add_ranges(const Pair& pair, const TablePlanRecord& plan,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/chunk.h"
+#include "verify/mapped_table.h"
 
 namespace strait {
 namespace {
@@ -64,6 +65,11 @@ class LocalSide final : public Side {
     RowEncoder encoder(plan);
     std::string records;
     size_t rows = 0;
+    const auto count_row = [&] {
+      if (++rows < kBatchRows && records.size() < kBatchBytes) return;
+      sink(records, std::exchange(rows, 0));
+      records.clear();
+    };
     const auto add = [&](std::string_view key, std::string_view rest) {
       append_sized(records, key);
       if (form == RowForm::literal) {
@@ -74,18 +80,19 @@ class LocalSide final : public Side {
         append_big_endian(records, hash.high);
         append_big_endian(records, hash.low);
       }
-      if (++rows < kBatchRows && records.size() < kBatchBytes) return;
-      sink(records, std::exchange(rows, 0));
-      records.clear();
+      count_row();
     };
-    if (form == RowForm::raw_hash) {
+    const auto add_row = [&](Row row, std::string_view) {
+      const auto [key, rest] = encoder.encode(row);
+      add(key, rest);
+    };
+    if (plan.mapped) {
+      plan.mapped->scan(*database_, plan.selection, range, false, add_row, count_row);
+    } else if (form == RowForm::raw_hash) {
       database_->scan_raw(plan.selection, range,
                           [&](Row key, std::string_view rest) { add(encoder.key_of(key), rest); });
     } else {
-      database_->scan(plan.selection, range, false, [&](Row row, std::string_view) {
-        const auto [key, rest] = encoder.encode(row);
-        add(key, rest);
-      });
+      database_->scan(plan.selection, range, false, add_row);
     }
     sink(records, rows);
   }
@@ -100,7 +107,10 @@ class LocalSide final : public Side {
       for (size_t i = 0; i < keys.size(); ++i) {
         decode_row(keys[i], std::span(values).subspan(i * width, width));
       }
-      database_->look_up(plan.selection, values, take);
+      plan.mapped ? plan.mapped->look_up(*database_, plan.selection, values, take)
+                  : database_->look_up(plan.selection, values, take);
+    } else if (plan.mapped) {
+      plan.mapped->scan(*database_, plan.selection, {}, true, take);
     } else {
       database_->scan(plan.selection, {}, true, take);
     }

@@ -39,7 +39,7 @@ struct KeyRows {
 /// implementation can sit on another machine. Not thread-safe.
 class Side {
  public:
-  /// Records of a sized key and a sized hash or image.
+  /// Records of a sized key and a sized hash or image. `rows` counts those filtered out too.
   using BatchSink = std::function<void(std::string_view records, size_t rows)>;
 
   virtual ~Side() = default;

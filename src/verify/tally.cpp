@@ -16,6 +16,7 @@ constexpr size_t kShownBytes = 120;
 std::optional<std::string> shown(Value value, const ColumnPair& column, size_t first_difference) {
   if (!value.has_bytes()) return std::nullopt;
   const std::string_view bytes = value.bytes();
+  if (bytes.starts_with(kUnmappable)) return std::string(bytes.substr(kUnmappable.find('(')));
   const size_t start = first_difference < kShownBytes ? 0 : first_difference - kShownBytes / 2;
   std::string part(bytes.substr(start, kShownBytes));
   if (column.formats.read_as == LogicalType::binary) part = "\\x" + absl::BytesToHexString(part);
@@ -45,9 +46,13 @@ Sample sample_of(const Pair& pair, const Surplus& surplus) {
 }
 
 TableReport describe(const Pair& pair) {
-  TableReport report{
-      .mismatches = pair.one_sided_columns, .notes = pair.notes, .error = pair.error};
+  TableReport report{.left_out = pair.left_out,
+                     .mismatches = pair.one_sided_columns,
+                     .notes = pair.notes,
+                     .error = pair.error};
   if (pair.source_table) report.source = pair.source_table->name.display();
+  for (const ListedTable& table : pair.source_tables())
+    report.sources.push_back(table.name.display());
   if (pair.target_table) report.target = pair.target_table->display();
   if (!report.source) report.mismatches.emplace_back("the table is on the target only");
   if (!report.target) report.mismatches.emplace_back("the table is on the source only");

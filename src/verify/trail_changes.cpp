@@ -8,7 +8,7 @@ TrailChanges::TrailChanges(const FileTrail& trail, TrailPosition start,
                            const std::vector<const Pair*>& pairs)
     : reader_(trail.open_reader()) {
   reader_->seek(start);
-  for (const Pair* pair : pairs) pairs_[pair->source_table->id] = pair;
+  for (const Pair* pair : pairs) pairs_.emplace(pair->source_table->id, pair);
 }
 
 void TrailChanges::use_schemas(const std::shared_ptr<const SchemaSet>& schemas) {
@@ -16,21 +16,26 @@ void TrailChanges::use_schemas(const std::shared_ptr<const SchemaSet>& schemas) 
   schemas_ = schemas;
   by_slot_.clear();
   for (const SchemaRef& schema : *schemas) {
-    Projection& projection = by_slot_.emplace_back();
-    if (!schema || !pairs_.contains(schema->id)) continue;
-    const Pair& pair = *pairs_.at(schema->id);
-    projection = {&pair, schema->columns.size()};
-    for (const ColumnPair& paired : pair.columns) {
-      const Column* column = schema->find_column(paired.source.name);
-      projection.usable &= column != nullptr && column->type == paired.source.type;
-      projection.columns.push_back(column == nullptr ? 0 : column - schema->columns.data());
-    }
-    // Without whole old rows, only the trail's own key tells which row changed.
-    const bool whole_old_rows = schema->key.empty() || schema->whole_old_rows;
-    projection.usable &=
-        whole_old_rows || std::ranges::is_permutation(
-                              schema->key, std::span(projection.columns).first(pair.key_size()));
+    std::vector<Projection>& projections = by_slot_.emplace_back();
+    if (!schema) continue;
+    for (auto [entry, end] = pairs_.equal_range(schema->id); entry != end; ++entry)
+      projections.push_back(projection_of(*entry->second, *schema));
   }
+}
+
+TrailChanges::Projection TrailChanges::projection_of(const Pair& pair, const TableSchema& schema) {
+  Projection projection{&pair, schema.columns.size()};
+  for (const ColumnPair& paired : pair.columns) {
+    const Column* column = schema.find_column(paired.source.name);
+    projection.usable &= column != nullptr && column->type == paired.source.type;
+    projection.columns.push_back(column == nullptr ? 0 : column - schema.columns.data());
+  }
+  // Without whole old rows, only the trail's own key tells which row changed.
+  const bool whole_old_rows = schema.key.empty() || schema.whole_old_rows;
+  projection.usable &=
+      whole_old_rows ||
+      std::ranges::is_permutation(schema.key, std::span(projection.columns).first(pair.key_size()));
+  return projection;
 }
 
 Row TrailChanges::project(const Projection& projection, std::string_view image,
@@ -44,21 +49,21 @@ Row TrailChanges::project(const Projection& projection, std::string_view image,
 }
 
 void TrailChanges::pass(const Record& record, const std::function<void(const PairChange&)>& sink) {
-  const auto emit = [&](const Projection& to, PairChange::Kind kind, Row before = {},
-                        Row after = {}) {
-    if (to.pair != nullptr && position_ >= to.pair->replicated->start) {
-      sink({to.pair, kind, position_, transaction_id_, before, after});
+  const bool truncates = record.kind == RecordKind::truncate;
+  for (const SchemaSlot slot : truncates ? std::span(record.slots) : std::span(&record.slot, 1)) {
+    for (const Projection& to : by_slot_[slot]) {
+      if (position_ >= to.pair->replicated->start) pass(record, to, sink);
     }
+  }
+}
+
+void TrailChanges::pass(const Record& record, const Projection& to,
+                        const std::function<void(const PairChange&)>& sink) {
+  const auto emit = [&](PairChange::Kind kind, Row before = {}, Row after = {}) {
+    sink({to.pair, kind, position_, transaction_id_, before, after});
   };
-  if (record.kind == RecordKind::truncate) {
-    for (const SchemaSlot slot : record.slots) emit(by_slot_[slot], PairChange::Kind::truncate);
-    return;
-  }
-  const Projection& to = by_slot_[record.slot];
-  if (to.pair == nullptr) return;
-  if (record.kind == RecordKind::diverge || !to.usable) {
-    return emit(to, PairChange::Kind::unreadable);
-  }
+  if (record.kind == RecordKind::truncate) return emit(PairChange::Kind::truncate);
+  if (record.kind == RecordKind::diverge || !to.usable) return emit(PairChange::Kind::unreadable);
   const Row after = project(to, record.after, after_);
   Row before = project(to, record.before, before_);
   if (before.empty() && record.kind == RecordKind::update) {
@@ -66,7 +71,7 @@ void TrailChanges::pass(const Record& record, const std::function<void(const Pai
     std::ranges::fill(std::span(before_).subspan(to.pair->key_size()), Value::absent());
     before = before_;
   }
-  emit(to, PairChange::Kind::row, before, after);
+  emit(PairChange::Kind::row, before, after);
 }
 
 void TrailChanges::read(const std::function<void(const PairChange&)>& sink, TrailPosition limit) {

@@ -47,13 +47,16 @@ class TrailChanges {
   };
 
   void use_schemas(const std::shared_ptr<const SchemaSet>& schemas);
+  static Projection projection_of(const Pair& pair, const TableSchema& schema);
   Row project(const Projection& projection, std::string_view image, std::vector<Value>& out);
   void pass(const Record& record, const std::function<void(const PairChange&)>& sink);
+  void pass(const Record& record, const Projection& to,
+            const std::function<void(const PairChange&)>& sink);
 
   std::unique_ptr<TrailReader> reader_;
-  std::map<TableId, const Pair*> pairs_;
+  std::multimap<TableId, const Pair*> pairs_;
   std::shared_ptr<const SchemaSet> schemas_;
-  std::vector<Projection> by_slot_;
+  std::vector<std::vector<Projection>> by_slot_;
   Position position_;
   uint64_t transaction_id_ = 0;
   std::vector<Value> decoded_, before_, after_;
