@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "verify/mapped_table.h"
 #include "verify/trail_changes.h"
 
 namespace strait {
@@ -23,8 +24,6 @@ class ChangeFinder {
       give_up(pair, "the base run did not compare it as it is now");
     } else if (pair.key_size() == 0) {
       give_up(pair, "it has no key");
-    } else if (pair.source.mapped) {
-      give_up(pair, "its rows pass a mapping");
     } else {
       base_.read_keys(pair, [&](const KeyRecord& record) { add(pair, record.key); });
     }
@@ -35,6 +34,7 @@ class ChangeFinder {
     const TablePlanRecord& marks = base_.find(pair)->plan;
     const ColumnPair* column = find_delta_column(pair, name);
     if (column == nullptr) return give_up(pair, fmt::format("it has no column {}", name));
+    if (pair.source.mapped) return give_up(pair, "its rows pass a mapping");
     if (marks.delta_column != name || !marks.source_mark || !marks.target_mark) {
       return give_up(pair, fmt::format("the base run has no highest {} for it", name));
     }
@@ -55,6 +55,10 @@ class ChangeFinder {
     std::erase_if(pairs, [&](const Pair* pair) {
       if (pair->replicated != nullptr && !pair->replicated->cascades.empty()) {
         give_up(*pair, "the trail does not show the rows that cascades change in it");
+        return true;
+      }
+      if (pair->source.mapped && pair->source.mapped->logged_schema() == nullptr) {
+        give_up(*pair, "the trail does not show what its mapping makes of each change");
         return true;
       }
       if (pair->replicated != nullptr && base_.find(*pair)->plan.trail_id == checkpoint.trail_id) {

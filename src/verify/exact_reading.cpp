@@ -88,7 +88,8 @@ class Replay {
       auto& rows = reading.source[step.from].rows;
       auto* old =
           step.old_hash ? std::ranges::find(rows, *step.old_hash, &FoundRow::hash) : rows.begin();
-      if (old == rows.end()) {
+      // Several source rows may be mapped to one key.
+      if (old == rows.end() || (!step.old_hash && pair_.source.mapped && rows.size() > 1)) {
         reading.unknown[step.from] = true;
       } else {
         old_image = old->image;

@@ -234,6 +234,31 @@ class MappedRoute::Reader {
     return row_;
   }
 
+  /// Takes the Extract's output instead, in which columns may be absent.
+  Image map_logged(Row logged, bool is_old, std::vector<Value>& out) try {
+    if (arena_.used() > kArenaBytes) arena_.clear();
+    const auto count_absent = [&](const Origin& origin) {
+      return static_cast<size_t>(std::ranges::count_if(
+          origin.captured_columns, [&](ColumnIndex i) { return logged[i].is_absent(); }));
+    };
+    if (count_absent(route_.filtered_by_) > 0) return Image::unknown;
+    std::ranges::copy(logged, captured_row_.begin());
+    Frame frame{record_, context_, environment_, arena_};
+    if (!passes(route_.apply_, captured_row_, frame)) return Image::filtered_out;
+    out.assign(row_.size(), Value::absent());
+    for (const auto& [place, output] : given_) {
+      const Origin& origin = route_.outputs_[output].origin;
+      const size_t absent = count_absent(origin);
+      if (absent == 0) out[place] = route_.apply_.columns().value_of(output, frame);
+      const bool may_have_changed = !is_old && absent < origin.captured_columns.size();
+      const bool finds_row = place < key_size_ || key_size_ == 0;
+      if (absent > 0 && (may_have_changed || finds_row)) return Image::unknown;
+    }
+    return Image::mapped;
+  } catch (const MappingError&) {
+    return Image::unknown;
+  }
+
  private:
   /// False if it is read already.
   bool read(ColumnIndex column) {
@@ -309,6 +334,25 @@ void MappedRoute::look_up(Inspector& source, const Selection& rows, std::span<co
   source.look_up(reader.selection(), copies, [&](Row read, std::string_view version) {
     if (const auto row = reader.map(read)) sink(*row, version);
   });
+}
+
+const TableSchema* MappedRoute::logged_schema() const {
+  const TableRule& capture = capture_.rule();
+  const bool logs_every_change = capture.errors.always_abends() &&
+                                 (capture.filters.empty() || capture.toggles[Toggle::follow_filter]);
+  // A change has tokens for its new row only.
+  const bool reads_tokens =
+      filtered_by_.reads_tokens || std::ranges::any_of(outputs_, [](const Output& output) {
+        return output.origin.reads_tokens && output.origin.unreproducible.empty();
+      });
+  return logs_every_change && !reads_tokens ? apply_.input().get() : nullptr;
+}
+
+ImageMapper MappedRoute::image_mapper(const Selection& rows, bool for_old_rows) const {
+  return [reader = std::make_shared<Reader>(*this, rows), for_old_rows](Row logged,
+                                                                        std::vector<Value>& out) {
+    return reader->map_logged(logged, for_old_rows, out);
+  };
 }
 
 }  // namespace strait

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mapping/row_mapper.h"
+#include "verify/mapped_table.h"
 #include "verify/routing.h"
 
 namespace strait {
@@ -53,6 +54,10 @@ class MappedRoute {
   /// Needs a copy among the key's columns.
   void look_up(Inspector& source, const Selection& rows, std::span<const Value> keys,
                const Inspector::RowSink& sink) const;
+
+  // As MappedTable's.
+  [[nodiscard]] const TableSchema* logged_schema() const;
+  [[nodiscard]] ImageMapper image_mapper(const Selection& rows, bool for_old_rows) const;
 
  private:
   class Reader;

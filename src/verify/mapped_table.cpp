@@ -128,4 +128,13 @@ void MappedTable::look_up(Inspector& source, const Selection& rows, std::span<co
   for (const auto& route : routes_) route->look_up(source, rows, keys, sink);
 }
 
+// Of several sources, a truncate would not tell which rows it takes.
+const TableSchema* MappedTable::logged_schema() const {
+  return routes_.size() == 1 ? routes_.front()->logged_schema() : nullptr;
+}
+
+ImageMapper MappedTable::image_mapper(const Selection& rows, bool for_old_rows) const {
+  return routes_.front()->image_mapper(rows, for_old_rows);
+}
+
 }  // namespace strait

@@ -10,6 +10,12 @@ namespace strait {
 class MappedRoute;
 struct TableRoute;
 
+/// What the Replicat's statement makes of one image of a change in the trail.
+enum class Image { mapped, filtered_out, unknown };
+
+/// Fills `out`, whose views last until the next call. What `logged` leaves out stays absent.
+using ImageMapper = std::function<Image(Row logged, std::vector<Value>& out)>;
+
 /// What a target table should hold: the rows of all routes into it, mapped. It stands in for the
 /// source's table in a pair, with the target's names for its columns. Immutable.
 class MappedTable {
@@ -46,6 +52,12 @@ class MappedTable {
             const Inspector::RowSink& sink, const std::function<void()>& filtered_out = {}) const;
   void look_up(Inspector& source, const Selection& rows, std::span<const Value> keys,
                const Inspector::RowSink& sink) const;
+
+  /// The columns that an ImageMapper takes. Null unless the trail tells all that happens to the rows.
+  [[nodiscard]] const TableSchema* logged_schema() const;
+
+  /// For the old rows of changes, or for the new ones. It must not outlive this table.
+  [[nodiscard]] ImageMapper image_mapper(const Selection& rows, bool for_old_rows) const;
 
  private:
   void add_columns(const MappedRoute& route, const InspectedTable& target);

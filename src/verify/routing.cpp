@@ -125,7 +125,9 @@ Routes routes_of_pipeline(const PipelineLink& pipeline, const Mapping& mapping,
                    .apply = {applies.find(state.rule), &applies},
                    .state = &state,
                    .source_is_gone = is_gone});
-    const std::vector<Route> found = find_captures(captures, table.name, siblings, 0);
+    // A renamed table answers to both of its names.
+    std::vector<Route> found = find_captures(captures, table.name, siblings, 0);
+    if (found.empty()) found = find_captures(captures, route.source.name, siblings, 0);
     if (!found.empty()) route.capture = {found.front().rule, &captures};
     if (is_gone) {
       route.error =

@@ -25,11 +25,22 @@ void TrailChanges::use_schemas(const std::shared_ptr<const SchemaSet>& schemas) 
 
 TrailChanges::Projection TrailChanges::projection_of(const Pair& pair, const TableSchema& schema) {
   Projection projection{&pair, schema.columns.size()};
-  for (const ColumnPair& paired : pair.columns) {
-    const Column* column = schema.find_column(paired.source.name);
-    projection.usable &= column != nullptr && column->type == paired.source.type;
+  const auto add = [&](const std::string& name, const ColumnType& type) {
+    const Column* column = schema.find_column(name);
+    projection.usable &= column != nullptr && column->type == type;
     projection.columns.push_back(column == nullptr ? 0 : column - schema.columns.data());
+  };
+  if (const auto& mapped = pair.source.mapped) {
+    for (const Column& column : mapped->logged_schema()->columns) {
+      add(column.name, column.type);
+      if (std::ranges::count(schema.key, projection.columns.back()) == 0)
+        projection.outside_key.push_back(projection.columns.size() - 1);
+    }
+    projection.map_before = mapped->image_mapper(pair.source.selection, true);
+    projection.map_after = mapped->image_mapper(pair.source.selection, false);
+    return projection;
   }
+  for (const ColumnPair& paired : pair.columns) add(paired.source.name, paired.source.type);
   // Without whole old rows, only the trail's own key tells which row changed.
   const bool whole_old_rows = schema.key.empty() || schema.whole_old_rows;
   projection.usable &=
@@ -40,10 +51,10 @@ TrailChanges::Projection TrailChanges::projection_of(const Pair& pair, const Tab
 
 Row TrailChanges::project(const Projection& projection, std::string_view image,
                           std::vector<Value>& out) {
+  out.clear();
   if (image.empty()) return {};
   decoded_.resize(projection.width);
   decode_row(image, decoded_);
-  out.clear();
   for (const size_t column : projection.columns) out.push_back(decoded_[column]);
   return out;
 }
@@ -66,12 +77,33 @@ void TrailChanges::pass(const Record& record, const Projection& to,
   if (record.kind == RecordKind::diverge || !to.usable) return emit(PairChange::Kind::unreadable);
   const Row after = project(to, record.after, after_);
   Row before = project(to, record.before, before_);
+  if (to.map_after) {
+    const auto mapped = map_images(record.kind, to);
+    return mapped ? emit(PairChange::Kind::row, mapped->first, mapped->second)
+                  : emit(PairChange::Kind::unreadable);
+  }
   if (before.empty() && record.kind == RecordKind::update) {
     before_ = after_;
     std::ranges::fill(std::span(before_).subspan(to.pair->key_size()), Value::absent());
     before = before_;
   }
   emit(PairChange::Kind::row, before, after);
+}
+
+/// `before_` and `after_` as the target has them, so that an update may become an insert or a delete.
+std::optional<std::pair<Row, Row>> TrailChanges::map_images(RecordKind kind, const Projection& to) {
+  if (before_.empty() && kind == RecordKind::update) {
+    before_ = after_;
+    for (const size_t column : to.outside_key) before_[column] = Value::absent();
+  }
+  for (size_t i = 0; i < after_.size() && !before_.empty(); ++i) {
+    if (after_[i].is_absent()) after_[i] = before_[i];
+  }
+  const Image before = before_.empty() ? Image::filtered_out : to.map_before(before_, mapped_before_);
+  const Image after = after_.empty() ? Image::filtered_out : to.map_after(after_, mapped_after_);
+  if (before == Image::unknown || after == Image::unknown) return std::nullopt;
+  return std::pair(before == Image::mapped ? Row(mapped_before_) : Row(),
+                   after == Image::mapped ? Row(mapped_after_) : Row());
 }
 
 void TrailChanges::read(const std::function<void(const PairChange&)>& sink, TrailPosition limit) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "trail/trail.h"
+#include "verify/mapped_table.h"
 #include "verify/pairing.h"
 
 namespace strait {
@@ -44,6 +45,11 @@ class TrailChanges {
     size_t width = 0;
     std::vector<size_t> columns;  ///< For each of the pair's, its place in the trail's row.
     bool usable = true;
+
+    // For a mapped pair, whose `columns` are then those that these take.
+    ImageMapper map_before;
+    ImageMapper map_after;
+    std::vector<size_t> outside_key;  ///< Of those, the ones that are not in the trail's key.
   };
 
   void use_schemas(const std::shared_ptr<const SchemaSet>& schemas);
@@ -52,6 +58,7 @@ class TrailChanges {
   void pass(const Record& record, const std::function<void(const PairChange&)>& sink);
   void pass(const Record& record, const Projection& to,
             const std::function<void(const PairChange&)>& sink);
+  std::optional<std::pair<Row, Row>> map_images(RecordKind kind, const Projection& to);
 
   std::unique_ptr<TrailReader> reader_;
   std::multimap<TableId, const Pair*> pairs_;
@@ -59,7 +66,7 @@ class TrailChanges {
   std::vector<std::vector<Projection>> by_slot_;
   Position position_;
   uint64_t transaction_id_ = 0;
-  std::vector<Value> decoded_, before_, after_;
+  std::vector<Value> decoded_, before_, after_, mapped_before_, mapped_after_;
 };
 
 }  // namespace strait
