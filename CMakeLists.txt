@@ -56,3 +56,5 @@ add_subdirectory(tests/unit)
 
 add_executable(fuzz_decoders tests/fuzz/fuzz_decoders.cpp)
 target_link_libraries(fuzz_decoders PRIVATE strait_cli)
+add_executable(fuzz_parameters tests/fuzz/fuzz_parameters.cpp)
+target_link_libraries(fuzz_parameters PRIVATE strait_params)

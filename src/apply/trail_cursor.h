@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "base/error.h"
 #include "trail/trail.h"
 
 namespace strait {

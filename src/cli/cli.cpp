@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/compare_commands.h"
 #include "cli/logdump.h"
+#include "cli/parameter_commands.h"
 #include "cli/reports.h"
 #include "cli/signals.h"
 #include "connectors/mysql/connector.h"
@@ -33,6 +34,7 @@ class CommandLine {
     add_remove();
     add_logdump();
     compare_commands_.add_to(commands_);
+    parameter_commands_.add_to(commands_);
   }
 
   int run(const Arguments& arguments) {
@@ -257,6 +259,7 @@ class CommandLine {
   const Registry registry_{{postgresql::connector(), mysql::connector(), sqlite::connector()}};
   Commands commands_{app_};
   CompareCommands compare_commands_{registry_};
+  ParameterCommands parameter_commands_{registry_};
 
   std::string home_ = "strait-home";
   std::string source_;

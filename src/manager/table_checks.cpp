@@ -150,7 +150,8 @@ void TableChoice::require_plain_route(Target& target, const TableName& name,
   const TableState& state = route->second;
   const auto is_assigned = [&](const TableRule& rule, const std::string& column) {
     return std::ranges::any_of(rule.column_map, [&](const Assignment& entry) {
-      return find_name(std::array{std::string_view(column)}, entry.name.text, entry.name.quoted);
+      return find_name(std::array{std::string_view(column)}, entry.name.text, entry.name.quoted)
+          .has_value();
     });
   };
   const auto is_copied = [&](const std::string& column) {

@@ -279,8 +279,8 @@ constexpr auto kClauses = std::to_array<Keyword>({
      "As FILTER. A column may be compared with @NULL, @PRESENT and @ABSENT", read_where},
     {"KEYCOLS", kGroups | kDefgen, works, "(column, ...)", "The columns that identify a row",
      read_key_columns},
-    {"COLS COLSEXCEPT", kExtract, works, "(column, ...)", "Captures only these columns, or all others",
-     read_listed_columns},
+    {"COLS COLSEXCEPT", kExtract, works, "(column, ...)",
+     "Captures only these columns, or all others", read_listed_columns},
     {"TOKENS", kExtract, works, "(name = expression, ...)",
      "Attaches values to each change, for @TOKEN", read_tokens},
     {"GETBEFORECOLS", kExtract, works, "(ON UPDATE set, ON DELETE set)",
@@ -372,10 +372,10 @@ void read_error_rule(const Use& use) {
   in.more();
   const Origin origin = in.origin();
   static const std::map<std::string_view, ErrorResponse::Action> actions{
-      {"ABEND", abend},       {"DISCARD", discard},
-      {"IGNORE", ignore},     {"EXCEPTION", exception},
-      {"RETRYOP", retry},     {"TRANSDISCARD", discard_transaction},
-      {"TRANSABORT", retry},  {"TRANSEXCEPTION", divert_transaction}};
+      {"ABEND", abend},      {"DISCARD", discard},
+      {"IGNORE", ignore},    {"EXCEPTION", exception},
+      {"RETRYOP", retry},    {"TRANSDISCARD", discard_transaction},
+      {"TRANSABORT", retry}, {"TRANSEXCEPTION", divert_transaction}};
   const std::string_view name = in.choose({"ABEND", "DISCARD", "IGNORE", "EXCEPTION", "RETRYOP",
                                            "TRANSABORT", "TRANSDISCARD", "TRANSEXCEPTION"},
                                           "a response to an error");

@@ -114,9 +114,10 @@ void read_keyword(const Index& index, FileState& file, Cursor& in, TableRule& ru
   Use use{file, in, rule, in.word(), origin};
   use.is_first_name = keyword->names.substr(0, keyword->names.find(' ')) == use.keyword;
   if ((keyword->kinds & only(file.parameters.kind)) == 0) {
-    file.sources.refuse(origin, fmt::format("{} is for {} files, and this one is for {}",
-                                            use.keyword, names_of_kinds(index.kinds_with(use.keyword)),
-                                            names_of_kinds(only(file.parameters.kind))));
+    file.sources.refuse(origin,
+                        fmt::format("{} is for {} files, and this one is for {}", use.keyword,
+                                    names_of_kinds(index.kinds_with(use.keyword)),
+                                    names_of_kinds(only(file.parameters.kind))));
   } else {
     use.report(keyword->support, origin, use.keyword, keyword->effect);
   }
@@ -144,7 +145,8 @@ void Use::report(Support support, Origin at, std::string_view what, std::string_
     file.sources.notice(at, fmt::format("{} has no effect{}", what, reason));
   if (support == Support::refused)
     file.sources.refuse(at, fmt::format("{} is not supported{}", what, reason));
-  if (support == Support::later) file.sources.refuse(at, fmt::format("{} is not supported yet", what));
+  if (support == Support::later)
+    file.sources.refuse(at, fmt::format("{} is not supported yet", what));
 }
 
 void Use::mark_positional() const {

@@ -108,10 +108,10 @@ void read_lookup(const Use& use) {
   in.expect('(');
   while (in.more()) {
     const Origin origin = in.origin();
-    const std::string_view option = in.choose(
-        {"ID", "QUERY", "SPNAME", "PARAMS", "NOPARAMS", "BEFOREFILTER", "AFTERFILTER", "ERROR",
-         "EXEC", "DBOP", "TRACE", "MAXVARCHARLEN", "PARAMBUFSIZE", "ALLPARAMS"},
-        "an option of SQLEXEC");
+    const std::string_view option =
+        in.choose({"ID", "QUERY", "SPNAME", "PARAMS", "NOPARAMS", "BEFOREFILTER", "AFTERFILTER",
+                   "ERROR", "EXEC", "DBOP", "TRACE", "MAXVARCHARLEN", "PARAMBUFSIZE", "ALLPARAMS"},
+                  "an option of SQLEXEC");
     if (option == "ID") {
       lookup.id = in.name("a name for the SQLEXEC", "-");
     } else if (option == "QUERY") {

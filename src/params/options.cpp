@@ -198,17 +198,18 @@ void read_fetch_options(const Use& use) {
 }
 
 void read_ddl_options(const Use& use) {
-  read_options(use, {{Support::notice,
-                      "REPORT NOREPORT ADDTRANDATA UPDATEMETADATA REMOVECOMMENTS BEFORE AFTER NOTAG "
-                      "DEFAULTUSERPASSWORD= DEFAULTUSERPASSWORDALIAS= REPLICATEPASSWORD "
-                      "NOREPLICATEPASSWORD USEPASSWORDVERIFIERLEVEL= ABEND RETRYOP RETRYDELAY= "
-                      "MAXRETRIES=",
-                      "It is for Oracle"},
-                     {Support::later,
-                      "GETREPLICATES IGNOREREPLICATES GETAPPLOPS IGNOREAPPLOPS MAPDERIVED "
-                      "NOMAPDERIVED IGNOREMAPPING MAPSCHEMAS MAPSESSIONSCHEMA= CROSSRENAME "
-                      "NOCROSSRENAME CAPTUREGLOBALTEMPTABLE USEOWNERFORSESSION",
-                      ""}});
+  read_options(use,
+               {{Support::notice,
+                 "REPORT NOREPORT ADDTRANDATA UPDATEMETADATA REMOVECOMMENTS BEFORE AFTER NOTAG "
+                 "DEFAULTUSERPASSWORD= DEFAULTUSERPASSWORDALIAS= REPLICATEPASSWORD "
+                 "NOREPLICATEPASSWORD USEPASSWORDVERIFIERLEVEL= ABEND RETRYOP RETRYDELAY= "
+                 "MAXRETRIES=",
+                 "It is for Oracle"},
+                {Support::later,
+                 "GETREPLICATES IGNOREREPLICATES GETAPPLOPS IGNOREAPPLOPS MAPDERIVED "
+                 "NOMAPDERIVED IGNOREMAPPING MAPSCHEMAS MAPSESSIONSCHEMA= CROSSRENAME "
+                 "NOCROSSRENAME CAPTUREGLOBALTEMPTABLE USEOWNERFORSESSION",
+                 ""}});
 }
 
 }  // namespace strait::params

@@ -23,7 +23,8 @@ void read_group(const Use& use) {
     use.file.sources.refuse(start.origin(), "a group's name has letters, digits and `_ - $ #`");
   std::string& group = use.parameters().group;
   if (!group.empty() && group != name)
-    use.file.sources.refuse(start.origin(), "a file is for one group, and this one is for " + group);
+    use.file.sources.refuse(start.origin(),
+                            "a file is for one group, and this one is for " + group);
   group = name;
 }
 
@@ -112,10 +113,9 @@ void read_discard_file(const Use& use) {
 }
 
 Duration read_unit(Cursor& in) {
-  const std::string_view unit =
-      in.choose({"SECONDS", "SECOND", "SECS", "SEC", "S", "MINUTES", "MINUTE", "MINS", "MIN",
-                 "HOURS", "HOUR", "DAYS", "DAY"},
-                "a unit of time");
+  const std::string_view unit = in.choose({"SECONDS", "SECOND", "SECS", "SEC", "S", "MINUTES",
+                                           "MINUTE", "MINS", "MIN", "HOURS", "HOUR", "DAYS", "DAY"},
+                                          "a unit of time");
   if (unit[0] == 'S') return 1s;
   if (unit[0] == 'M') return 1min;
   return unit[0] == 'H' ? 1h : 24h;
@@ -352,7 +352,8 @@ constexpr auto kParameters = std::to_array<Keyword>({
     {"TABLEEXCLUDE", kExtract | kDefgen, works, "table",
      "Takes tables out of wildcards; after an EXTTRAIL, for that trail alone", read_exclusion},
     {"MAPEXCLUDE", kReplicat, works, "table", "Takes tables out of wildcards", read_exclusion},
-    {"SCHEMAEXCLUDE", kProcesses, works, "schema", "Takes schemas out of wildcards", read_exclusion},
+    {"SCHEMAEXCLUDE", kProcesses, works, "schema", "Takes schemas out of wildcards",
+     read_exclusion},
     {"SOURCECATALOG", kProcesses, works, "catalog",
      "The catalog of the two-part names after it. A group reads one database, so catalogs are not "
      "compared",
@@ -472,7 +473,8 @@ constexpr auto kParameters = std::to_array<Keyword>({
     {"COMMIT_SERIALIZATION COORDSTATINTERVAL COORDTIMER USEDEDICATEDCOORDINATIONTHREAD", kReplicat,
      notice, "[option]...", kInOrder},
     {"UPDATERECORDFORMAT", kExtract, notice, "format", "An update is always one record"},
-    {"NUMFILES ALLOCFILES MAXSQLSTATEMENTS MAXFETCHSTATEMENTS WARNRATE RETRYDELAY FUNCTIONSTACKSIZE",
+    {"NUMFILES ALLOCFILES MAXSQLSTATEMENTS MAXFETCHSTATEMENTS WARNRATE RETRYDELAY "
+     "FUNCTIONSTACKSIZE",
      kProcesses | kGlobals, notice, "n", kTuning},
     {"CACHEMGR STATOPTIONS WARNLONGTRANS WILDCARDRESOLVE RECOVERYOPTIONS TRANSACTIONTIMEOUT "
      "TRANSMEMORY LOBMEMORY ROLLOVER",
@@ -487,7 +489,8 @@ constexpr auto kParameters = std::to_array<Keyword>({
     {"ENABLEMONITORING ENABLEMONAGENT MGRSERVNAME SYSLOG MAXGROUPS DDLTABLE MARKERTABLE "
      "TRAILBYTEORDER HEARTBEATTABLE ENABLE_HEARTBEAT_TABLE DISABLE_HEARTBEAT_TABLE "
      "TRAIL_SEQLEN_6D TRAIL_SEQLEN_9D USEIPV4 USEIPV6 OUTPUTFILEUMASK",
-     kGlobals | kGroups | kManager, notice, "[value]", "It sets up a part that Strait does not have"},
+     kGlobals | kGroups | kManager, notice, "[value]",
+     "It sets up a part that Strait does not have"},
     {"DYNAMICPORTLIST", kManager, notice, "ports ...", "Strait uses Manager's one port"},
     {"STARTUPVALIDATIONDELAY STARTUPVALIDATIONDELAYCSECS DOWNREPORTMINUTES DOWNREPORTHOURS "
      "UPREPORTMINUTES UPREPORTHOURS BOOTDELAYMINUTES DYNAMICPORTREASSIGNDELAY",

@@ -27,8 +27,8 @@ FileKind kind_of(const std::string& path, const std::vector<Statement>& statemen
     if (keyword == "EXTRACT") return FileKind::extract;
     if (keyword == "REPLICAT") return FileKind::replicat;
     if (keyword == "DEFSFILE") return FileKind::defgen;
-    const Kinds kinds = keyword == "GGSCHEMA" || keyword == "CHECKPOINTTABLE" ? kGlobals
-                                                                              : kinds_with(keyword);
+    const Kinds kinds =
+        keyword == "GGSCHEMA" || keyword == "CHECKPOINTTABLE" ? kGlobals : kinds_with(keyword);
     for (size_t i = 0; i < kKinds.size(); ++i)
       fitting.at(i) += (kinds & only(kKinds.at(i))) != 0 ? 1 : 0;
   }
@@ -108,7 +108,8 @@ Dialect read_globals(const std::string& path, const Surroundings& surroundings, 
     try {
       auto text = read_source(surroundings.files, globals);
       if (!text) continue;
-      return parse(globals, std::move(*text), surroundings, {}, is_judged ? sources : apart).dialect;
+      return parse(globals, std::move(*text), surroundings, {}, is_judged ? sources : apart)
+          .dialect;
     } catch (const Error&) {
       if (is_judged) throw;
     }
@@ -125,6 +126,7 @@ std::string_view to_string(Diagnostic::Severity severity) {
 }
 
 std::string to_string(const Diagnostic& diagnostic) {
+  if (diagnostic.line == 0) return diagnostic.message;
   return fmt::format("{}:{}:{}: {}: {}\n  {}\n  {}^", diagnostic.file, diagnostic.line,
                      diagnostic.column, to_string(diagnostic.severity), diagnostic.message,
                      diagnostic.shown_line, std::string(diagnostic.mark, ' '));
@@ -167,7 +169,8 @@ DatabaseUrl resolve_login(const Registry& registry, const Login& login, const st
   }
   std::string url = login.url;
   if (const size_t scheme = url.find("://"); scheme != url.npos && !login.named.user.empty() &&
-                                             url.find('@') == url.npos && !url.starts_with("sqlite")) {
+                                             url.find('@') == url.npos &&
+                                             !url.starts_with("sqlite")) {
     url.insert(scheme + 3, percent_encode(login.named.user) + '@');
   }
   DatabaseUrl resolved = url.empty() ? registry.resolve(login.named) : registry.resolve(url);

@@ -18,7 +18,7 @@ struct Diagnostic {
 
   Severity severity = Severity::malformed;
   std::string file;
-  size_t line = 0;
+  size_t line = 0;  ///< 0 when it is about no place.
   size_t column = 0;
   std::string message;
   std::string shown_line;  ///< With any password masked.

@@ -114,7 +114,8 @@ Diagnostic Sources::describe(const Problem& problem) const {
   const size_t line = line_of(problem.origin);
   Diagnostic described{problem.severity, file.path, line - file.first_line + 1,
                        column_of(problem.origin), printable(problem.message)};
-  const size_t from = problem.origin - std::min<size_t>(problem.origin - line_starts_[line], kReach);
+  const size_t from =
+      problem.origin - std::min<size_t>(problem.origin - line_starts_[line], kReach);
   std::string shown;
   for (size_t i = from; i < problem.origin + kReach && shown_[i] != '\n'; ++i) {
     if (i == problem.origin) described.mark = shown.size();
@@ -126,8 +127,8 @@ Diagnostic Sources::describe(const Problem& problem) const {
   }
   if (shown_[problem.origin] == '\n') described.mark = shown.size();
   described.shown_line = printable(shown);
-  described.mark -= std::ranges::count_if(described.shown_line.substr(0, described.mark),
-                                          continues_character);
+  described.mark -=
+      std::ranges::count_if(described.shown_line.substr(0, described.mark), continues_character);
   return described;
 }
 

@@ -253,7 +253,8 @@ class Splitter {
       draft.fail(input_.front().origin,
                  "`${...}` is not expanded here; write the value, or ?NAME for a variable");
     }
-    if (is_placeholder) draft.fail(input_.front().origin, "put a value in this placeholder's place");
+    if (is_placeholder)
+      draft.fail(input_.front().origin, "put a value in this placeholder's place");
   }
 
   void check_for_unknown_macro(Draft& draft) const {
@@ -322,8 +323,9 @@ class Splitter {
       }
     }
     lacks_library_ = true;
-    throw Problem{surroundings_.to_run ? Severity::refused : Severity::notice, origin,
-                  fmt::format("cannot find {}, which must be there when the group starts", written)};
+    throw Problem{
+        surroundings_.to_run ? Severity::refused : Severity::notice, origin,
+        fmt::format("cannot find {}, which must be there when the group starts", written)};
   }
 
   /// The depth given to a variable's value, which is not expanded again.

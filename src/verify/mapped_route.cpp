@@ -338,8 +338,9 @@ void MappedRoute::look_up(Inspector& source, const Selection& rows, std::span<co
 
 const TableSchema* MappedRoute::logged_schema() const {
   const TableRule& capture = capture_.rule();
-  const bool logs_every_change = capture.errors.always_abends() &&
-                                 (capture.filters.empty() || capture.toggles[Toggle::follow_filter]);
+  const bool logs_every_change =
+      capture.errors.always_abends() &&
+      (capture.filters.empty() || capture.toggles[Toggle::follow_filter]);
   // A change has tokens for its new row only.
   const bool reads_tokens =
       filtered_by_.reads_tokens || std::ranges::any_of(outputs_, [](const Output& output) {

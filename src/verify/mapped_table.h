@@ -53,7 +53,8 @@ class MappedTable {
   void look_up(Inspector& source, const Selection& rows, std::span<const Value> keys,
                const Inspector::RowSink& sink) const;
 
-  /// The columns that an ImageMapper takes. Null unless the trail tells all that happens to the rows.
+  /// The columns that an ImageMapper takes. Null unless the trail tells all that happens to the
+  /// rows.
   [[nodiscard]] const TableSchema* logged_schema() const;
 
   /// For the old rows of changes, or for the new ones. It must not outlive this table.

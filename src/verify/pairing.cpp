@@ -288,9 +288,9 @@ std::vector<ListedTable> Pair::source_tables() const {
 }
 
 bool Pair::follows_trail() const {
-  return replicated != nullptr && (!source.mapped || source.mapped->logged_schema() != nullptr) && replicated->cascades.empty() &&
-         source_places_reads && source.selection.predicate.empty() &&
-         target.selection.predicate.empty();
+  return replicated != nullptr && (!source.mapped || source.mapped->logged_schema() != nullptr) &&
+         replicated->cascades.empty() && source_places_reads &&
+         source.selection.predicate.empty() && target.selection.predicate.empty();
 }
 
 std::string Pair::signature() const {

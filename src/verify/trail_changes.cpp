@@ -90,7 +90,8 @@ void TrailChanges::pass(const Record& record, const Projection& to,
   emit(PairChange::Kind::row, before, after);
 }
 
-/// `before_` and `after_` as the target has them, so that an update may become an insert or a delete.
+/// `before_` and `after_` as the target has them, so that an update may become an insert or a
+/// delete.
 std::optional<std::pair<Row, Row>> TrailChanges::map_images(RecordKind kind, const Projection& to) {
   if (before_.empty() && kind == RecordKind::update) {
     before_ = after_;
@@ -99,7 +100,8 @@ std::optional<std::pair<Row, Row>> TrailChanges::map_images(RecordKind kind, con
   for (size_t i = 0; i < after_.size() && !before_.empty(); ++i) {
     if (after_[i].is_absent()) after_[i] = before_[i];
   }
-  const Image before = before_.empty() ? Image::filtered_out : to.map_before(before_, mapped_before_);
+  const Image before =
+      before_.empty() ? Image::filtered_out : to.map_before(before_, mapped_before_);
   const Image after = after_.empty() ? Image::filtered_out : to.map_after(after_, mapped_after_);
   if (before == Image::unknown || after == Image::unknown) return std::nullopt;
   return std::pair(before == Image::mapped ? Row(mapped_before_) : Row(),

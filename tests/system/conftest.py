@@ -8,6 +8,7 @@ import pytest
 
 from harness import Cluster, MysqlCluster, Pipeline, SqliteDatabase
 from harness.mysql_cluster import FLAVORS
+from support.groups import Groups
 from support.sides import Sides
 
 
@@ -166,6 +167,37 @@ def pipeline_between(new_database, new_pipeline):
 @pytest.fixture
 def mysql_pipeline(mysql_source, mysql_target, new_pipeline):
     return new_pipeline(mysql_source, mysql_target)
+
+
+@pytest.fixture
+def new_groups(tmp_path):
+    """Makes a home for groups that run from files, between a source and a target."""
+    made = []
+
+    def make(source, target):
+        made.append(Groups(source, target, tmp_path / f"groups{len(made)}"))
+        return made[-1]
+
+    yield make
+    for groups in made:
+        for strait in groups.started:
+            strait.kill()
+
+
+@pytest.fixture
+def groups(source, sqlite_target, new_groups):
+    return new_groups(source, sqlite_target)
+
+
+@pytest.fixture
+def groups_between(new_database, new_groups):
+    """Makes them from a name such as "mariadb-sqlite"."""
+
+    def make(pair):
+        source, target = pair.split("-")
+        return new_groups(new_database(source, "source"), new_database(target, "target"))
+
+    return make
 
 
 @pytest.fixture

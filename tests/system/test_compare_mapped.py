@@ -22,7 +22,9 @@ MAP public.people, TARGET staff, FILTER (@STREQ (region, 'EU')),
   COLMAP (no = id, called = @STRUP (name), card = @STRCAT ('****', @STREXT (card, 6, 9)),
           pay = @COMPUTE (pay * 2));
 """
-STAFF_ROWS = "SELECT id, upper(name), '****' || right(card, 4), pay * 2 FROM people WHERE region = 'EU'"
+STAFF_ROWS = (
+    "SELECT id, upper(name), '****' || right(card, 4), pay * 2 FROM people WHERE region = 'EU'"
+)
 
 
 @pytest.fixture
@@ -193,7 +195,9 @@ def test_what_cannot_be_worked_out_again_is_named_and_never_written(sides, param
     for reason in ("seen depends on the current time", "boss depends on a lookup", "own is not"):
         assert reason in text
 
-    sides.target.execute("DELETE FROM people WHERE id = 1; UPDATE people SET name = '' WHERE id = 2")
+    sides.target.execute(
+        "DELETE FROM people WHERE id = 1; UPDATE people SET name = '' WHERE id = 2"
+    )
     reasons = sides.repair(*flags, result="different").table("people")["not_repaired_because"]
     assert any("default for seen, boss, own" in reason for reason in reasons), reasons
     sides.target.execute("ALTER TABLE people ALTER seen SET DEFAULT '1999-01-01'")
@@ -301,7 +305,9 @@ def test_a_live_pipeline_is_compared_and_repaired_through_its_files(postgresql_p
     with pgbench_running(sides.source, f"--file={script}", "--rate=400"):
         wait_until(lambda: sides.target.value("SELECT pay > 3 FROM staff WHERE no = 1"), "a raise")
         assert run("compare", result="equal").keys() == {"people", "staff", "twin"}
-        sides.target.execute("UPDATE staff SET called = '' WHERE no = 4; DELETE FROM staff WHERE no = 5")
+        sides.target.execute(
+            "UPDATE staff SET called = '' WHERE no = 4; DELETE FROM staff WHERE no = 5"
+        )
         assert counts(run("compare", result="different")["staff"]) == (1, 0, 1)
         run("repair", "--yes", result="equal")
     catch_up()
@@ -317,6 +323,8 @@ def test_a_live_pipeline_is_compared_and_repaired_through_its_files(postgresql_p
     found = run("compare", "--delta", result="different")
     assert [counts(table) for table in found.values()] == [(0, 0, 1)] * 3
 
-    unmapped = sides.repair("--tables", "people", "--map", "people=staff", "--map-column", "id=no", result="incomplete")
+    unmapped = sides.repair(
+        "--tables", "people", "--map", "people=staff", "--map-column", "id=no", result="incomplete"
+    )
     assert "--home" in unmapped.table("people")["error"]
     assert sides.target.value("SELECT count(*) FROM staff WHERE card LIKE '4111%%'") == 0

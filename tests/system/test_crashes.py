@@ -95,7 +95,8 @@ def wait_for_target_to_follow(pipeline):
 
 
 def test_every_failpoint_is_in_a_stage_that_is_tested_here():
-    stages = {name.split(".")[0] for name in failpoints()}
+    # A replay needs discards, so test_prm_errors.py has those of its stage.
+    stages = {name.split(".")[0] for name in failpoints()} - {"replay"}
 
     assert stages == {"setup", "load", "trail", "capture", "apply", "remove"}
 

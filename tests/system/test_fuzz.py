@@ -1,14 +1,17 @@
-"""Damaged copies of what real servers send give records or an error, never a crash.
+"""Damaged copies of what real servers send, and of parameter files, never cause a crash.
 
 $STRAIT_SEED picks the damage, and $STRAIT_FUZZ multiplies the rounds.
 """
 
 import os
+import re
 import struct
 import subprocess
 
 from harness.strait import BINARY
+from support.expressions import RESULTS
 from support.extremes import EXTREMES
+from support.forms import FORMS
 from support.steps import started
 
 
@@ -118,3 +121,29 @@ def test_the_pgoutput_decoder(sqlite_pipeline):
     for lost in (kinds.index(b"C"), kinds.index(b"E"), last_stream_end):
         refused = decode(sqlite_pipeline, messages[:lost] + messages[lost + 1 :], 0)
         assert "out of place" in refused.stderr
+
+
+def test_the_parameter_parser(tmp_path):
+    entries = [f"a = {expression}" for expression in RESULTS]
+    samples = [form.write(tmp_path) for form in FORMS]
+    for n in range(0, len(entries), 2):
+        samples.append(tmp_path / f"{n}.prm")
+        text = f"EXTRACT e\nTABLE t, COLMAP (id = id, {', '.join(entries[n : n + 2])});"
+        samples[-1].write_text(re.sub(r"\b[szcbdf]\b", "a", text))
+    rounds = 30_000 * int(os.environ.get("STRAIT_FUZZ", "1"))
+
+    done = subprocess.run(
+        [
+            BINARY.with_name("fuzz_parameters"),
+            os.environ.get("STRAIT_SEED", "1"),
+            str(rounds),
+            *samples,
+        ],
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+
+    assert done.returncode == 0, done.stderr[:6000]
+    accepted, refused = map(int, done.stdout.split())
+    assert min(accepted, refused) > rounds / 20
