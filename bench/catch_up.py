@@ -10,12 +10,30 @@ FLOOR = "decoding alone (floor)"
 CLIENTS = 2
 
 
-def measure_pgbench(rig: Rig) -> list[Comparison]:
+def pgbench_source(rig: Rig, scale: int) -> PostgresDatabase:
     source = rig.source.create_database()
-    scale = rig.scaled(20)
     run_pgbench(source, "--initialize", "--init-steps=dtGp", f"--scale={scale}")
     source.execute((WORKLOADS / "pgbench_backlog.sql").read_text())
-    return [Race(rig, source).run(f"pgbench transactions at scale {scale}", scale)]
+    return source
+
+
+def write_backlog(rig: Rig, source: PostgresDatabase, size: int) -> int:
+    """Returns the number of its transactions."""
+    progress("writing the backlog")
+    each = rig.scaled(300_000 // CLIENTS)
+    run_pgbench(
+        source,
+        *("--no-vacuum", f"--client={CLIENTS}", "--transactions=1"),
+        f"--file={WORKLOADS / 'backlog.pgbench'}",
+        *(f"--define=transactions={each}", f"--define=size={size}"),
+    )
+    return each * CLIENTS
+
+
+def measure_pgbench(rig: Rig) -> list[Comparison]:
+    scale = rig.scaled(20)
+    race = Race(rig, pgbench_source(rig, scale))
+    return [race.run(f"pgbench transactions at scale {scale}", scale)]
 
 
 def measure_orders(rig: Rig) -> list[Comparison]:
@@ -44,7 +62,8 @@ class Race:
                 peers.create_slot(source, slot)
 
     def run(self, subject: str, size: int) -> Comparison:
-        self.transactions = self._write_backlog(size)
+        self.transactions = write_backlog(self.rig, self.source, size)
+        self.source.execute("INSERT INTO finish_line VALUES (1)")
         self.expected = fingerprint(self.source)
         result = Comparison(f"Catch-up of {self.transactions:,} {subject}", "s")
         contenders = {STRAIT: self._time_strait, NATIVE: self._time_native, FLOOR: self._time_floor}
@@ -56,18 +75,6 @@ class Race:
         pipeline = self.rig.pipeline(self.source, self.rig.target.create_database())
         pipeline.catch_up(timeout=TIMEOUT)
         return pipeline
-
-    def _write_backlog(self, size: int) -> int:
-        progress("writing the backlog")
-        each = self.rig.scaled(300_000 // CLIENTS)
-        run_pgbench(
-            self.source,
-            *("--no-vacuum", f"--client={CLIENTS}", "--transactions=1"),
-            f"--file={WORKLOADS / 'backlog.pgbench'}",
-            *(f"--define=transactions={each}", f"--define=size={size}"),
-        )
-        self.source.execute("INSERT INTO finish_line VALUES (1)")
-        return each * CLIENTS
 
     def _time_strait(self, run: int) -> float:
         pipeline = self.pipelines[run]

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/log.h"
 #include "mapping/expression/getenv.h"
@@ -146,7 +147,8 @@ bool Applier::map(RouteWriter& writer, const Route& route, Frame& frame, Approac
   if (verdict == RowMapper::Verdict::lacks_column && !frame.context.is_load) {
     const MappingError why = mapper.lacking_column();
     discards_.add(Discard::Kind::change, route, mapper.input(), frame.record, frame.context, why);
-    if (!std::exchange(has_warned_, true)) log::warn(why.what());
+    static std::once_flag warned;
+    std::call_once(warned, [&] { log::warn(why.what()); });
   }
   if (verdict == RowMapper::Verdict::lacks_column || verdict == RowMapper::Verdict::dropped ||
       !writer.table)

@@ -126,7 +126,6 @@ class Applier {
   Events events_;
   ApplyTally tally_;
   std::vector<Error> notes_;
-  bool has_warned_ = false;
 
   Position position_;
   uint64_t transaction_ = 0;

@@ -207,7 +207,8 @@ void NetChanges::write(TableWriter& writer, Reordering& reordering) {
   }
   write_set(writer, RowSet::Kind::remove, changes);
   write_updates(writer, updates, reordering);
-  write_by_columns(writer, RowSet::Kind::insert, inserts, false);
+  // Rows that were appended may be a history, which the target numbers as they come.
+  write_by_columns(writer, RowSet::Kind::insert, inserts, keys_.empty());
   clear();
 }
 

@@ -14,9 +14,9 @@ namespace {
 
 /// Whether, by the statements alone, other source tables may go to the rule's target table.
 bool may_share_target(const TableRule& rule, const RuleSet& rules) {
-  if (rule.source.table.has_wildcard() && !rule.target->table.has_wildcard()) return true;
-  if (rule.source.schema.has_wildcard() && !rule.target->schema.has_wildcard()) return true;
-  return !rule.target->table.has_wildcard() &&
+  if (rule.target->table.has_wildcard()) return false;
+  return rule.source.table.has_wildcard() ||
+         (rule.source.schema.has_wildcard() && !rule.target->schema.has_wildcard()) ||
          std::ranges::any_of(rules.rules, [&](const TableRule& other) {
            return other.target &&
                   equal_ignoring_case(other.target->display(), rule.target->display()) &&

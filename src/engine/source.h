@@ -100,9 +100,8 @@ class Source {
   /// database that the ledger describes.
   [[nodiscard]] virtual std::vector<Finding> check(std::span<const TableId> tables) = 0;
 
-  /// Makes the log carry the whole old row of each update and delete, where check() does not
-  /// already demand that. Call it before prepare().
-  virtual void log_whole_rows(TableId /*table*/) {}
+  /// Makes each update and delete carry its whole old row from now on. Call it before prepare().
+  virtual void log_whole_rows(TableId table) = 0;
 
   /// Makes the log carry exactly `tables` and be kept for us, or confirms that it still is. What
   /// happened unseen to the tables in `to_load` is forgiven, as a later snapshot will cover it.

@@ -5,8 +5,15 @@
 namespace strait {
 namespace {
 
-bool drops_old_values(const Toggles& toggles) {
-  return toggles[Toggle::compress_deletes] || toggles.is_turned_off(Toggle::update_befores);
+/// GETBEFORECOLS and LOGALLSUPCOLS outrank the toggles.
+bool drops_old_values(const TableRule& rule, RecordKind kind) {
+  return !rule.wants_old_rows &&
+         (kind == RecordKind::remove ? rule.toggles[Toggle::compress_deletes]
+                                     : rule.toggles.is_turned_off(Toggle::update_befores));
+}
+
+bool drops_old_values(const TableRule& rule) {
+  return drops_old_values(rule, RecordKind::update) || drops_old_values(rule, RecordKind::remove);
 }
 
 void keep_only_key(std::span<Value> row, const TableSchema& table) {
@@ -16,14 +23,13 @@ void keep_only_key(std::span<Value> row, const TableSchema& table) {
 }
 
 /// A table without a key keeps all its values.
-void compress(const Toggles& toggles, const TableSchema& table, std::span<Value> before,
+void compress(const TableRule& rule, const TableSchema& table, std::span<Value> before,
               std::span<Value> after) {
   if (table.key.empty() || before.empty()) return;
-  for (size_t i = 0; i < after.size() && toggles[Toggle::compress_updates]; ++i) {
+  for (size_t i = 0; i < after.size() && rule.toggles[Toggle::compress_updates]; ++i) {
     if (after[i] == before[i] && std::ranges::count(table.key, i) == 0) after[i] = Value::absent();
   }
-  if (after.empty() ? toggles[Toggle::compress_deletes]
-                    : toggles.is_turned_off(Toggle::update_befores))
+  if (drops_old_values(rule, after.empty() ? RecordKind::remove : RecordKind::update))
     keep_only_key(before, table);
 }
 
@@ -33,7 +39,7 @@ SchemaRef captured_schema(const RowMapper& mapper, const TableName& name) {
   const SchemaRef& columns = mapper.columns().schema();
   TableSchema schema = *columns;
   if (mapper.rule().target) schema.name = name;
-  schema.whole_old_rows &= !drops_old_values(mapper.rule().toggles);
+  schema.whole_old_rows &= !drops_old_values(mapper.rule());
   return schema == *columns ? columns : std::make_shared<TableSchema>(std::move(schema));
 }
 
@@ -56,7 +62,7 @@ bool ChunkMapper::changes_nothing() const {
            rule.listed_columns.empty() && rule.filters.empty() && rule.tokens.empty() &&
            rule.lookups.empty() && rule.events.empty() && rule.keeps_operations() &&
            on[Toggle::truncates] && !on[Toggle::trim_var_spaces] && !on[Toggle::compress_updates] &&
-           !drops_old_values(on);
+           !drops_old_values(rule);
   };
   return std::ranges::all_of(rules_.rules, is_plain) && trail_ == 0;
 }
@@ -194,7 +200,7 @@ void ChunkMapper::write_change(Outlet& to, Frame& frame, RowMapper::Verdict verd
   };
   const std::span<Value> after = image(frame.after, kind != RecordKind::remove);
   const std::span<Value> before = image(frame.before, kind != RecordKind::insert);
-  compress(mapper.rule().toggles, *columns.schema(), before, after);
+  compress(mapper.rule(), *columns.schema(), before, after);
   builder_.change(kind, to.slot, before, after, tokens);
   if (rules_.keeps_statistics) environment_.memory.count(mapper.input()->name, kind);
 }

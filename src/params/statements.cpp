@@ -248,7 +248,7 @@ class Splitter {
     const bool is_variable = next == '$' && input_.peek(1) == '{';
     const bool may_compare = draft.spans_lines() && draft.parentheses > 0;
     const bool is_placeholder = next == '<' && !may_compare && is_letter(input_.peek(1)) &&
-                                input_.peek(1 + input_.name_at(1, " -./:@#").size()) == '>';
+                                input_.peek(1 + input_.name_at(1, " \t-./:@#").size()) == '>';
     if (is_variable) {
       draft.fail(input_.front().origin,
                  "`${...}` is not expanded here; write the value, or ?NAME for a variable");

@@ -326,5 +326,6 @@ def test_a_live_pipeline_is_compared_and_repaired_through_its_files(postgresql_p
     unmapped = sides.repair(
         "--tables", "people", "--map", "people=staff", "--map-column", "id=no", result="incomplete"
     )
-    assert "--home" in unmapped.table("people")["error"]
+    [refused] = [table for table in unmapped["tables"] if table["target"] == "public.staff"]
+    assert "--home" in refused["error"]
     assert sides.target.value("SELECT count(*) FROM staff WHERE card LIKE '4111%%'") == 0

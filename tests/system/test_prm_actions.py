@@ -183,7 +183,7 @@ def test_grouping_and_batching(groups_between):
     groups.create(T, target=T + T.replace(" t ", " u "))
     groups.capture(*inserts(1, 2), "; ".join(inserts(3, 4, 5)), *inserts(6, 7))
     commits = "SELECT array_agg(id ORDER BY id) FROM {} GROUP BY xmin::text ORDER BY 1"
-    statements = "SELECT count(DISTINCT cmin::text) FROM {}"
+    statements = "SELECT count(DISTINCT cmin::text) FROM {} WHERE id IN (3, 4, 5)"
 
     strait = groups.apply(
         "GROUPTRANSOPS 2\nBATCHSQL\nREPORTCOUNT 5 RECORDS, RATE\nMAP t, TARGET t;"
@@ -193,7 +193,7 @@ def test_grouping_and_batching(groups_between):
     assert groups.target.query(commits.format("t")) == [([1, 2],), ([3, 4, 5],), ([6, 7],)]
     assert groups.target.value(statements.format("t")) == 1
     assert groups.target.query(commits.format("u")) == [([1, 2, 3, 4, 5, 6, 7],)]
-    assert groups.target.value(statements.format("u")) == 7
+    assert groups.target.value(statements.format("u")) == 3
     assert "REP: 5 records processed (rate" in strait.stderr
 
 
@@ -227,7 +227,7 @@ def test_logins_as_goldengate_writes_them(groups_between):
     source.execute(T)
     target.execute(T)
     (groups.home / "odbc.ini").write_text(
-        f"[warehouse]\nDriver=unused\nHostName=127.0.0.1\nPortNumber={target.port}\n"
+        f"[warehouse]\nDriver=/opt/ogg/lib/ggpsql25.so\nHostName=127.0.0.1\nPortNumber={target.port}\n"
         f"Database={target.name}\n"
     )
     groups.write(

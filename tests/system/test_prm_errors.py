@@ -77,7 +77,9 @@ def test_error_numbers_mean_the_same_on_every_engine(anywhere):
         ),
     )
     groups.capture("INSERT INTO t VALUES (1, 1), (3, 3); DELETE FROM t WHERE id = 2")
-    groups.abends("REPERROR (DEFAULT, IGNORE)\nREPERROR (1403, ABEND)\nMAP t, TARGET t0;", "no row")
+    groups.abends(
+        "REPERROR (DEFAULT, IGNORE)\nREPERROR (1403, ABEND)\nMAP t, TARGET t0;", "is missing"
+    )
     groups.abends("REPERROR (DEFAULT, IGNORE)\nREPERROR RESET\nMAP t, TARGET t0;", "t0")
     assert groups.ids("t0") == [1]
 

@@ -193,3 +193,16 @@ def test_a_misspelt_table_does_not_go_out_unmasked(sqlite_pipeline):
     stops(sqlite_pipeline, "poeple", "matches no table")
 
     assert sqlite_pipeline.target.query("SELECT name FROM sqlite_master") == []
+
+
+def test_old_rows_need_a_full_row_image(new_mysql_cluster, sqlite_target, new_pipeline):
+    server = new_mysql_cluster("mariadb", binlog_row_image="MINIMAL")
+    pipeline = new_pipeline(server.create_database(), sqlite_target)
+    pipeline.source.execute(ITEMS)
+    add_map(pipeline, "MAP items, TARGET items, FILTER (stock > 1);")
+    stops(pipeline, "binlog_row_image")
+
+    server.admin.execute("SET GLOBAL binlog_row_image = FULL")
+    pipeline.catch_up()
+    pipeline.source.execute("SET binlog_row_image = MINIMAL; DELETE FROM items WHERE id = 2")
+    stops(pipeline, "binlog_row_image", "--reload")

@@ -1,6 +1,10 @@
 """Which changes reach which table, and with which columns."""
 
+import json
+
 import pytest
+
+from harness import run_strait
 
 T = "CREATE TABLE {} (id int PRIMARY KEY, n int, s text);"
 
@@ -177,7 +181,14 @@ def test_an_extract_chooses_how_much_of_a_row_the_trail_has(groups):
 
     assert groups.rows("usual") == [(2, 21, "b", None), (3, None, None, None)]
     assert groups.rows("befores") == groups.rows("whole") == [(2, 21, "b", 20), (3, 30, "c", 30)]
-    assert groups.rows("narrow") == [(2, 21, None, 20), (3, None, None, None)]
+    assert groups.rows("narrow") == [(2, 21, "b", 20), (3, None, None, None)]
+    dump = run_strait("logdump", groups.home / "dirdat/ea", "--kinds=update", "--values", "--json")
+    assert ["s" in json.loads(line)["after"] for line in dump.stdout.splitlines()] == [
+        True,
+        True,
+        True,
+        False,
+    ]
 
 
 def test_columns_that_an_extract_leaves_out_or_masks_never_reach_the_trail(groups):
@@ -344,8 +355,8 @@ def test_an_update_that_sets_nothing(groups_between):
     groups.target.execute("DELETE FROM t")
     groups.capture("UPDATE t SET n = 2")
 
-    groups.abends("NOALLOWNOOPUPDATES\nMAP t, TARGET t;", "no row")
-    groups.abends("ALLOWNOOPUPDATES\nAPPLYNOOPUPDATES\nMAP t, TARGET t;", "no row")
+    groups.abends("NOALLOWNOOPUPDATES\nMAP t, TARGET t;", "is missing")
+    groups.abends("ALLOWNOOPUPDATES\nAPPLYNOOPUPDATES\nMAP t, TARGET t;", "is missing")
     groups.apply("ALLOWNOOPUPDATES\nNOAPPLYNOOPUPDATES\nMAP t, TARGET t;")
 
 

@@ -111,7 +111,8 @@ std::vector<Finding> check_tables(Database* database, std::span<const TablePlan>
                   "rename the table on the source, or " + exclusion(plan)));
       continue;
     }
-    if (const auto [first, is_new] = seen.emplace(folded, &plan); !is_new) {
+    // Whether two may share a table that they spell alike is for their statements to say.
+    if (const auto first = seen.emplace(folded, &plan).first; first->second->target.name != name) {
       findings.push_back(problem(fmt::format("tables {} and {} would both be {} in SQLite",
                                              first->second->definition.schema.name.display(),
                                              plan.definition.schema.name.display(), folded),

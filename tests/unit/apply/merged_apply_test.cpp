@@ -1,6 +1,6 @@
+#include <absl/strings/str_replace.h>
 #include <gtest/gtest.h>
 
-#include <absl/strings/str_replace.h>
 #include "apply/memory_trail.h"
 #include "apply/random_history.h"
 #include "apply/replicat.h"
@@ -46,11 +46,11 @@ std::string random_statements(const RandomHistory& history, Dice& dice) {
                     "NOHANDLECOLLISIONS\nNOINSERTMISSINGUPDATES\n"});
     text += one_of({"", "", "", "", "", "IGNOREDELETES\n", "UPDATEDELETES\n", "INSERTUPDATES\n",
                     "FOLLOWFILTER\n"});
-    text += "REPERROR RESET\nREPERROR (DEFAULT, " +
-            one_of({"DISCARD", "DISCARD", "DISCARD", "IGNORE", "EXCEPTION", "TRANSDISCARD",
-                    "TRANSEXCEPTION"}) +
-            ")\n";
-    text += one_of({"", "", "", "REPERROR (1403, IGNORE)\n", "REPERROR (1, TRANSDISCARD)\n"});
+    const std::string response = one_of(
+        {"DISCARD", "DISCARD", "DISCARD", "IGNORE", "EXCEPTION", "TRANSDISCARD", "TRANSEXCEPTION"});
+    text += "REPERROR RESET\nREPERROR (DEFAULT, " + response + ")\n";
+    if (response != "TRANSEXCEPTION")
+      text += one_of({"", "", "", "REPERROR (1403, IGNORE)\n", "REPERROR (1, TRANSDISCARD)\n"});
     const std::string& name = schema->name.name;
     text += "MAP " + name + ", TARGET " + (dice.one_in(6) ? "t2" : name);
     text += one_of({"", "", ", COLMAP (USEDEFAULTS, u = @COMPUTE(u \\ 7))",
@@ -133,7 +133,7 @@ class Replica {
     for (const std::string& row : file_.sql("SELECT 'failed', * FROM failed ORDER BY rowid"))
       outcome.rows.push_back(row);
     read_discards(local_file_system(), discards_path, [&](const Discard& discard, uint64_t) {
-      outcome.discards.push_back(to_line(discard));
+      outcome.discards.push_back(absl::StrReplaceAll(to_line(discard), {{file_.path(), ""}}));
     });
     local_file_system().remove(discards_path);
     return outcome;

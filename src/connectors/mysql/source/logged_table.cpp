@@ -48,7 +48,9 @@ LoggedTable::LoggedTable(const TableName& name, TableMap map, const Sources& sou
   std::vector<std::string> key;
   key.reserve(map.key.size());
   for (const size_t column : map.key) key.push_back(columns[column].name);
-  schema_ = std::make_shared<TableSchema>(schema_of(name, columns, key));
+  TableSchema schema = schema_of(name, columns, key);
+  schema.whole_old_rows = sources.keeps_old_rows && !schema.key.empty();
+  schema_ = std::make_shared<TableSchema>(std::move(schema));
   if (schema_->columns.empty()) throw Unfollowable("it has only computed columns");
 
   size_t next_index = 0;
@@ -58,7 +60,7 @@ LoggedTable::LoggedTable(const TableName& name, TableMap map, const Sources& sou
         ColumnDecoder(std::move(map.columns[i]), columns[i].type, sources.charsets));
     if (columns[i].generated) continue;
     field.index = next_index++;
-    field.finds_row = schema_->key.empty() || std::ranges::count(schema_->key, field.index) > 0;
+    field.in_old_row = has_whole_old_rows() || std::ranges::count(schema_->key, field.index) > 0;
     const Value fallback = sources.facts.default_at(columns[i].name, sources.position);
     field.has_default = !fallback.is_absent();
     if (fallback.has_bytes()) field.default_value = fallback.bytes();
@@ -105,7 +107,7 @@ void LoggedTable::convert(size_t field, Image& image) const try {
 
 bool LoggedTable::changes_key() const {
   for (size_t i = 0; i < fields_.size(); ++i) {
-    if (!fields_[i].finds_row) continue;
+    if (!fields_[i].in_old_row) continue;
     if (before_.stored[i].is_absent() || after_.stored[i] != before_.stored[i]) return true;
   }
   return false;
@@ -113,10 +115,10 @@ bool LoggedTable::changes_key() const {
 
 void LoggedTable::convert_before() {
   for (size_t i = 0; i < fields_.size(); ++i) {
-    if (!fields_[i].finds_row) continue;
+    if (!fields_[i].in_old_row) continue;
     if (before_.stored[i].is_absent()) {
       throw Unfollowable(
-          "an old row in the log lacks a column that finds it; keep binlog_row_image at FULL");
+          "an old row in the log lacks a column that is needed; keep binlog_row_image at FULL");
     }
     convert(i, before_);
   }
@@ -175,13 +177,13 @@ void LoggedTable::decode(const RowsEvent& rows, SchemaSlot slot, ChunkBuilder& o
     }
     if (rows.kind == RecordKind::update) {
       for (size_t i = 0; i < fields_.size(); ++i) {
-        if (fields_[i].finds_row && after_.stored[i].is_absent())
+        if (fields_[i].in_old_row && after_.stored[i].is_absent())
           after_.stored[i] = before_.stored[i];
       }
     }
     const bool needs_before =
         rows.kind == RecordKind::remove ||
-        (rows.kind == RecordKind::update && (schema_->key.empty() || changes_key()));
+        (rows.kind == RecordKind::update && (has_whole_old_rows() || changes_key()));
     if (needs_before) convert_before();
     if (rows.kind != RecordKind::remove) convert_after(json_marks);
     if (rows.kind == RecordKind::insert) fill_defaults();

@@ -17,6 +17,7 @@ class LoggedTable {
     Charsets& charsets;
     const TableFacts& facts;
     std::string_view position;
+    bool keeps_old_rows;
 
     /// The table's columns now, for those that `facts` no longer describes.
     std::function<std::vector<DeclaredColumn>()> read_columns;
@@ -35,7 +36,7 @@ class LoggedTable {
   struct Field {
     ColumnDecoder decoder;
     size_t index = kLeftOut;  ///< In the schema.
-    bool finds_row = false;
+    bool in_old_row = false;
     bool has_default = false;
     std::optional<std::string> default_value;
   };
@@ -49,6 +50,9 @@ class LoggedTable {
   void read_image(ByteReader& bytes, std::string_view present, Image& image) const;
   std::string_view read_json_marks(ByteReader& bytes) const;
   void convert(size_t field, Image& image) const;
+  [[nodiscard]] bool has_whole_old_rows() const {
+    return schema_->key.empty() || schema_->whole_old_rows;
+  }
   [[nodiscard]] bool changes_key() const;
   void convert_before();
   void convert_after(std::string_view json_marks);

@@ -102,6 +102,7 @@ void Recorder::add_table_map(const Event& event) {
         table->name, parse_table_map(map.description, lookups_.flavor),
         LoggedTable::Sources{lookups_.flavor, charsets_,
                              facts_.at(table->name.name, header_.position), header_.position,
+                             facts_.keeps_old_rows(table->name.name),
                              [&] { return lookups_.read_columns(table->name); }});
   } catch (const Unfollowable& error) {
     table->obstacle = error.what();

@@ -29,6 +29,17 @@ class MysqlSource final : public Source, Catalog {
     return check_source(connection_, names);
   }
 
+  void log_whole_rows(TableId table) override {
+    const TableName name = name_of(table);
+    if (connection_.query("read a setting", "SELECT @@GLOBAL.binlog_row_image").front().text(0) !=
+        "FULL") {
+      throw Error("cannot capture " + name.display(),
+                  "its parameters need whole old rows, which the source does not log",
+                  "set binlog_row_image to FULL, also for the sessions that are open now");
+    }
+    FactBook::keep_old_rows(*context_.ledger, name.name);
+  }
+
   void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) override {
     if (to_load.size() == tables.size()) {
       history().adopt();
@@ -88,7 +99,11 @@ class MysqlSource final : public Source, Catalog {
   }
 
   TableDefinition describe(TableId table) override {
-    return describe_table(connection_, name_of(table));
+    TableDefinition described = describe_table(connection_, name_of(table));
+    TableSchema& schema = described.schema;
+    schema.whole_old_rows =
+        !schema.key.empty() && FactBook::keeps_old_rows(*context_.ledger, schema.name.name);
+    return described;
   }
 
   static Error vanished() {

@@ -18,6 +18,7 @@ using Json = nlohmann::json;
 
 /// The number is the version of the entries' format.
 const std::string kPrefix = "mysql.table.1/";
+const std::string kOldRowsPrefix = "mysql.old-rows.1/";
 
 bool is_marked(const TableFacts::Marks& marks, const std::string& name, std::string_view position) {
   const auto mark = marks.find(absl::AsciiStrToLower(name));
@@ -197,6 +198,14 @@ FactBook::FactBook(Ledger& ledger, Flavor flavor) : ledger_(ledger) {
       throw Error("cannot read the home's notes on table " + table, "they are damaged",
                   "restore the home, or run `strait remove` and start afresh");
     }
+}
+
+bool FactBook::keeps_old_rows(Ledger& ledger, const std::string& table) {
+  return ledger.get(kOldRowsPrefix + table).has_value();
+}
+
+void FactBook::keep_old_rows(Ledger& ledger, const std::string& table) {
+  ledger.update({{kOldRowsPrefix + table, "whole"}});
 }
 
 std::vector<std::string> FactBook::tables() const {

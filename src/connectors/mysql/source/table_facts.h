@@ -45,6 +45,13 @@ class FactBook {
 
   [[nodiscard]] std::vector<std::string> tables() const;
 
+  /// Whether each update and delete of the table is to carry its whole old row.
+  [[nodiscard]] static bool keeps_old_rows(Ledger& ledger, const std::string& table);
+  [[nodiscard]] bool keeps_old_rows(const std::string& table) const {
+    return keeps_old_rows(ledger_, table);
+  }
+  static void keep_old_rows(Ledger& ledger, const std::string& table);
+
   /// Valid until the next change.
   [[nodiscard]] const TableFacts& at(const std::string& table, std::string_view position) const;
 

@@ -17,8 +17,9 @@ constexpr const char* kRoutine = R"(
 SELECT format('%s.%I', pronamespace::regnamespace, proname), prokind = 'p',
   (SELECT json_agg(name) FROM unnest(proargnames, proargmodes) a (name, mode) WHERE mode = 'o')
 FROM pg_proc JOIN pg_namespace n ON n.oid = pronamespace
-WHERE proname IN ($2, lower($2))
-  AND CASE WHEN $1 = '' THEN pg_function_is_visible(pg_proc.oid) ELSE nspname IN ($1, lower($1)) END
+WHERE proname::text IN ($2::text, lower($2))
+  AND CASE WHEN $1::text = '' THEN pg_function_is_visible(pg_proc.oid)
+    ELSE nspname::text IN ($1, lower($1)) END
 ORDER BY proname <> $2 LIMIT 1)";
 
 std::string call_of(Connection& connection, const UserSql& sql) {
