@@ -124,8 +124,10 @@ void Applier::truncate(const Record& record) {
         continue;
       }
       router_.bind(*to, schema);
+      if (!to->writer->mapper.takes_truncate(context, environment_)) continue;
       tables.push_back(to);
-      discards_.note_passed(to->route.target, *schema, record, context);
+      if (!rule.toggles.makes_history())
+        discards_.note_written(to->route.target, *schema, record, context, nullptr);
       if (rules_.keeps_statistics) environment_.memory.count(schema->name, record.kind);
     }
   }
@@ -184,8 +186,18 @@ void Applier::perform(Destination& to, const Record& record, const ChangeContext
         {&to, record.kind, record.before, record.after, record.tokens, where, transaction}, error,
         {action});
   }
-  discards_.note_passed(to.route.target, *to.bound, record, where);
-  if (approach == Approach::skip || changes.count == 0) return;
+  if (approach == Approach::skip) {
+    keep_if_row_waits({&to, record.kind, record.before, record.after, record.tokens, where});
+    return;
+  }
+  if (changes.count == 0) return;
+  if (!rule.toggles.makes_history()) {
+    const bool updates = changes.items[0].kind == RecordKind::update;
+    discards_.note_written(to.route.target, *to.bound, record, where,
+                           !updates                 ? nullptr
+                           : frame.after != nullptr ? frame.after
+                                                    : frame.before);
+  }
   // A cascade that waits could fail, or be rolled back, apart from its change.
   if (tolerates_errors_ && to.cascades != nullptr) how = ApplyMode::ordered;
   for (size_t i = 0; i < changes.count; ++i) router_.write(to, changes.items[i], frame, how);
@@ -207,6 +219,7 @@ std::optional<Error> Applier::attempt(const char* savepoint, const std::function
     if (error.is_transient()) throw;
     target_.roll_back_to(savepoint);
     router_.planner().forget();
+    undone_events_ = events_;
     std::tie(events_, environment_.memory, tally_, last_counted_) = remembered;
     discards_.go_back_to(mark);
     return error;
@@ -265,6 +278,7 @@ bool Applier::settle_alone(const Step& step) {
   }
   // An overwrite finds no row when the collision was on another unique index.
   if (error->error_code().sqlstate == sqlstate::kNoRow) error = first;
+  events_ = undone_events_;  // A marker counts even when its own change is set aside.
   respond(step, *error, step.to->route.rule->errors.respond(*error));
   return false;
 }
@@ -273,13 +287,24 @@ void Applier::discard(Discard::Kind kind, const Step& step, const Error& error) 
   discards_.add(kind, step.to->route, step.to->bound, step.record(), step.context, error);
 }
 
+/// Without this change, a replay would leave the row as it was before it.
+bool Applier::keep_if_row_waits(const Step& step) {
+  const Destination& to = *step.to;
+  if (to.route.rule->toggles.makes_history() ||
+      !discards_.has_row_of(to.route.target, *to.bound, step.record()))
+    return false;
+  discard(Discard::Kind::change, step,
+          Error("a change was skipped", "it follows a discarded change to its row", ""));
+  return true;
+}
+
 void Applier::respond(const Step& step, const Error& error, const ErrorResponse& response) {
   if (response.action == Action::discard) return discard(Discard::Kind::change, step, error);
   if (response.action == Action::exception && step.to->route.rule->exceptions)
     return divert(step, error);
   if (response.action != Action::ignore)
     throw ChangeFailed(error, response, step.transaction, step.context.transaction);
-  ++tally_.ignored;
+  if (!keep_if_row_waits(step)) ++tally_.ignored;
 }
 
 void Applier::divert(const Step& step, const Error& error) {
@@ -300,6 +325,7 @@ void Applier::divert(const Step& step, const Error& error) {
   });
   if (!failure) {
     ++tally_.exceptions;
+    keep_if_row_waits(step);
     return;
   }
   const ErrorResponse response = step.to->route.rule->errors.respond_again(*failure);

@@ -115,6 +115,7 @@ class Applier {
   void drain();
   bool settle(std::span<const Step> steps, bool known_to_fail);
   bool settle_alone(const Step& step);
+  bool keep_if_row_waits(const Step& step);
   void respond(const Step& step, const Error& error, const ErrorResponse& response);
   void divert(const Step& step, const Error& error);
 
@@ -124,6 +125,7 @@ class Applier {
   DiscardFile& discards_;
   TableRouter router_;
   Events events_;
+  Events undone_events_;  ///< As they were when the last attempt failed.
   ApplyTally tally_;
   std::vector<Error> notes_;
 

@@ -23,7 +23,7 @@ RuleSet without_policies(RuleSet rules) {
   for (TableRule& rule : rules.rules) {
     rule.errors = {};
     std::erase_if(rule.events, [](const EventAction& action) {
-      return action.kind != EventAction::Kind::ignore;
+      return action.kind != EventAction::Kind::ignore && action.kind != EventAction::Kind::discard;
     });
   }
   return rules;
@@ -34,23 +34,52 @@ struct Entry {
   bool is_overtaken = false;
 };
 
+/// A later update that set only some columns leaves the others to an earlier one.
+void leave_out(Entry& entry, uint64_t overtaken) {
+  Discard& discard = entry.discard;
+  const TableSchema& table = *discard.schema;
+  std::vector<Value> row(table.columns.size());
+  decode_row(discard.after, row);
+  std::string after;
+  bool sets_any = discard.keys.size() > 1;
+  for (size_t i = 0; i < row.size(); ++i) {
+    const bool is_key = std::ranges::count(table.key, i) > 0;
+    if (!is_key && column_key(discard.keys.back(), table.columns[i]) == overtaken)
+      row[i] = Value::absent();
+    sets_any |= !is_key && !row[i].is_absent();
+    append_value(after, row[i]);
+  }
+  discard.after = std::move(after);
+  entry.is_overtaken |= !sets_any;
+}
+
 std::vector<Entry> read_entries(FileSystem& files, const std::string& path) {
   std::vector<Entry> entries;
   std::unordered_map<uint64_t, std::vector<size_t>> by_key;
+  std::unordered_map<uint64_t, std::vector<size_t>> by_column;
   read_discards(files, path, [&](Discard discard, uint64_t) {
     if (discard.kind == Discard::Kind::note) return;
     if (discard.kind == Discard::Kind::overtaken) {
       for (const uint64_t key : discard.keys) {
         for (const size_t index : std::exchange(by_key[key], {}))
           entries[index].is_overtaken = true;
+        for (const size_t index : std::exchange(by_column[key], {})) leave_out(entries[index], key);
       }
       return;
     }
     for (const uint64_t key : discard.keys) by_key[key].push_back(entries.size());
     by_key[table_key(*discard.schema, discard.target)].push_back(entries.size());
+    if (discard.operation == RecordKind::update && !discard.keys.empty()) {
+      for (const Column& column : discard.schema->columns)
+        by_column[column_key(discard.keys.back(), column)].push_back(entries.size());
+    }
     entries.push_back({std::move(discard)});
   });
   return entries;
+}
+
+Error refusal(const Discard& discard, const std::string& cause) {
+  return {"cannot replay a change to " + discard.schema->name.display(), cause, ""};
 }
 
 class Replay {
@@ -63,6 +92,7 @@ class Replay {
   /// One change, or those of one transaction, which stand or fall together.
   void run(std::span<Entry> unit) {
     ReplayReport before = report;
+    const uint64_t left_before = left_.mark().count;
     const std::optional<Error> error = applier_.attempt(kUnit, [&] {
       const Discard& first = unit.front().discard;
       applier_.begin_transaction(
@@ -73,6 +103,9 @@ class Replay {
         applier_.context.is_first = false;
       }
       applier_.flush();
+      if (left_.mark().count > left_before)
+        throw refusal(first,
+                      "it lacks a value that its filter tests, or follows a change that failed");
     });
     if (!error) return;
     applier_.abandon();
@@ -100,16 +133,15 @@ class Replay {
           (to == nullptr || route->route.rule->key == discard.rule))
         to = route;
     }
-    const auto refusal = [&](const std::string& cause) {
-      return Error("cannot replay a change to " + discard.schema->name.display(), cause, "");
-    };
-    if (to == nullptr) throw refusal("no MAP takes it to " + discard.target.display());
+    if (discard.kind == Discard::Kind::capture)
+      throw refusal(discard, "the Extract discarded it; mend its row with `strait repair`");
+    if (to == nullptr) throw refusal(discard, "no MAP takes it to " + discard.target.display());
     if (entry.is_overtaken || discard.position < to->state.start) {
       ++report.overtaken;
       return;
     }
     if (discard.operation == RecordKind::truncate)
-      throw refusal("its transaction has a truncate, which would now remove later rows");
+      throw refusal(discard, "its transaction has a truncate, which would now remove later rows");
     ++applier_.context.ordinal;
     applier_.add_to(*to, discard.record());
     ++report.applied;
@@ -147,6 +179,10 @@ ReplayReport replay_discards(Target& target, const Lease& group, const Routing& 
                              const DiscardOptions& options) {
   const std::string& path = options.path;
   const Checkpoint reached = target.read_state().checkpoint;
+  if (reached.trail_id.empty()) {
+    throw Error("cannot replay " + path, "this database does not have the group's checkpoint",
+                "check the login, and let the group run once");
+  }
   target.begin();
   target.commit(reached, Durability::durable);
 
@@ -158,12 +194,13 @@ ReplayReport replay_discards(Target& target, const Lease& group, const Routing& 
   store_mark(target, "");
 
   // Opening it cuts off the discards that the group did not commit, and will meet again.
-  const DiscardFile committed(files, {path}, reached.trail_id, reached.resume);
+  const DiscardFile committed(files, {.path = path, .group = options.group}, reached.trail_id,
+                              reached.resume);
   std::vector<Entry> entries = read_entries(files, path);
   ReplayReport report;
   if (!entries.empty()) {
     publish_file(files, leftovers_of(path), "");
-    DiscardFile left(files, {leftovers_of(path), UINT64_MAX}, "", "");
+    DiscardFile left(files, {leftovers_of(path), UINT64_MAX, false, options.group}, "", "");
     const RuleSet rules = without_policies(routing.rules);
     environment.session = &target;
     environment.in_transaction = true;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/log.h"
+
 namespace strait {
 
 using enum RecordKind;
@@ -23,14 +25,16 @@ Value* RouteWriter::matching_row(Frame& frame) const {
   return columns.map_match(frame);
 }
 
+bool RouteWriter::lacks_values(const Value* row) const {
+  return std::ranges::any_of(mapper.columns().outputs(), [&](const ColumnMap::Output& output) {
+    return std::ranges::any_of(output.dependencies.columns,
+                               [&](ColumnIndex i) { return row[i].is_absent(); });
+  });
+}
+
 /// An update that becomes an insert would lose the values that the log left out.
 void RouteWriter::require_all_values(const Value* row) const {
-  for (const ColumnMap::Output& output : mapper.columns().outputs()) {
-    if (std::ranges::any_of(output.dependencies.columns,
-                            [&](ColumnIndex i) { return row[i].is_absent(); })) {
-      throw old_row_unknown(*mapper.input(), mapper.rule());
-    }
-  }
+  if (lacks_values(row)) throw old_row_unknown(*mapper.input(), mapper.rule());
 }
 
 RouteWriter::Changes RouteWriter::map(Frame& frame, RowMapper::Verdict verdict, Approach approach) {
@@ -53,6 +57,13 @@ RouteWriter::Changes RouteWriter::map(Frame& frame, RowMapper::Verdict verdict, 
   if (last_kind_ == remove) return {{{{remove, matching_row(frame), nullptr}}}, 1};
   if (last_kind_ == update) return map_update(frame, kind, approach);
 
+  if (kind == update && !warned_ && lacks_values(frame.after)) {
+    warned_ = true;
+    log::warn(fmt::format(
+        "the statement at {} inserts an update that lacks unchanged values, so "
+        "those columns get their defaults; GETUPDATEBEFORES in the Extract's file supplies them",
+        mapper.rule().place.text));
+  }
   Changes changes;
   if (kind == update && on[Toggle::update_befores] && frame.before != nullptr) {
     changes.items[changes.count++] = {insert, nullptr, whole_row(frame, frame.before)};

@@ -41,10 +41,12 @@ class RouteWriter {
   [[nodiscard]] Value* whole_row(Frame& frame, Value* image) const;
   [[nodiscard]] Value* matching_row(Frame& frame) const;
   [[nodiscard]] Changes map_update(Frame& frame, RecordKind kind, Approach approach);
+  [[nodiscard]] bool lacks_values(const Value* row) const;
   void require_all_values(const Value* row) const;
 
   RecordKind last_kind_ = RecordKind::insert;
   bool last_moved_key_ = false;
+  bool warned_ = false;
 };
 
 }  // namespace strait

@@ -95,6 +95,16 @@ void TableRouter::route_schemas(const std::shared_ptr<const SchemaSet>& schemas)
 void TableRouter::discover(const SchemaRef& schema, std::span<const TableName> siblings,
                            std::vector<Destination*>& routes) {
   for (const Route& route : find_routes(routing_.rules, schema->name, siblings, names())) {
+    const bool is_bare = route.rule->target && route.rule->target->display() == "*";
+    for (const Destination* other : by_target_[route.target]) {
+      const TableName& first = other->state.schema->name;
+      if (!is_bare || other->route.rule != route.rule || first.schema == schema->name.schema)
+        continue;
+      throw Error("cannot apply " + schema->name.display(),
+                  fmt::format("the statement at {} takes both it and {} to {}",
+                              route.rule->place.text, first.display(), route.target.display()),
+                  "give each schema a MAP whose TARGET names a schema");
+    }
     routes.push_back(&add(route, {.target = route.target, .schema = schema}));
   }
 }
@@ -211,7 +221,8 @@ void TableRouter::require_own_table(const Destination& to,
 void TableRouter::truncate(std::span<Destination* const> tables) {
   std::vector<TableName> names;
   for (const Destination* to : tables) {
-    if (to->route.rule->toggles[Toggle::insert_all_records]) {
+    const Toggles& on = to->route.rule->toggles;
+    if (on.makes_history() || on[Toggle::update_deletes]) {
       log::warn(fmt::format("{} was truncated; {} keeps its history, and has no row for that",
                             to->state.schema->name.display(), to->route.target.display()));
       continue;

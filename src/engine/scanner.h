@@ -46,6 +46,9 @@ class Snapshot {
   /// The snapshot holds exactly the transactions that commit before this.
   [[nodiscard]] virtual const Position& position() const = 0;
 
+  /// No transaction in it has a higher CSN, and every later one does.
+  [[nodiscard]] virtual uint64_t csn() const = 0;
+
   [[nodiscard]] virtual std::unique_ptr<Scanner> scanner(const std::stop_token& stop) const = 0;
 };
 

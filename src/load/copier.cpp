@@ -163,9 +163,12 @@ void Copier::finish_indexes(TableLoad& table, Target& target) {
   failpoint("load.after_index");
   store_phase(table, TableState::Phase::indexed);
   const std::string name = table.plan.definition.schema.name.display();
-  log::info(table.binding ? fmt::format("loaded {}: {} row{}", name, table.rows.load(),
-                                        table.rows == 1 ? "" : "s")
-                          : fmt::format("loaded {}: its rows were on the target already", name));
+  const bool is_partial = table.mapped && table.mapped_rows != table.rows;
+  log::info(table.binding
+                ? fmt::format("loaded {}: {}{} row{}", name,
+                              is_partial ? fmt::format("{} of ", table.mapped_rows.load()) : "",
+                              table.rows.load(), table.rows == 1 ? "" : "s")
+                : fmt::format("loaded {}: its rows were on the target already", name));
 }
 
 void Copier::store_phase(const TableLoad& table, TableState::Phase phase) {

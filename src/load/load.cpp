@@ -156,6 +156,7 @@ class Load {
       TableBinding binding = bind_mapped(target_, mapper, *described);
       table->state = state;
       table->snapshot_position = snapshot.position();
+      table->snapshot_csn = snapshot.csn();
       if (state.keep_rows) {
         table->parts.clear();
         kept[id] = state;

@@ -58,6 +58,7 @@ void copy_through_rules(const LoadContext& context, TableLoad& table,
   ChunkMapper mapper(rules.captures, 0, rules.tables, capturing, discards);
   Applier applier(target, {applies, &route, context.source_default_schema}, applying, discards);
   const TransactionHeader header{.position = table.snapshot_position,
+                                 .csn = table.snapshot_csn,
                                  .commit_time = system_clock().now()};
   applier.begin_transaction(header);
   mapper.context = {.transaction = header, .is_load = true};
@@ -92,7 +93,9 @@ void copy_through_rules(const LoadContext& context, TableLoad& table,
     discards.go_back_to(mark);
     throw;
   }
-  table.altered_values += applier.take_tally().altered_values;
+  const ApplyTally tally = applier.take_tally();
+  table.mapped_rows += tally.changes;
+  table.altered_values += tally.altered_values;
   table.discards += discards.settle();
 }
 

@@ -17,6 +17,7 @@ struct TableLoad {
   TableState state;  ///< As it was when the copy began.
   TablePlan plan;
   Position snapshot_position;
+  uint64_t snapshot_csn = 0;
 
   /// Set for a table whose rows are to be copied.
   std::optional<TableBinding> binding;
@@ -27,6 +28,7 @@ struct TableLoad {
 
   std::atomic<size_t> tasks_left = 0;
   std::atomic<uint64_t> rows = 0;
+  std::atomic<uint64_t> mapped_rows = 0;  ///< Of those, the ones that its statements wrote.
   std::atomic<uint64_t> altered_values = 0;
   std::atomic<uint64_t> discards = 0;
 };

@@ -1,3 +1,4 @@
+#include "manager/group.h"
 #include "manager/operations.h"
 #include "manager/settings.h"
 #include "params/read.h"
@@ -11,11 +12,13 @@ std::shared_ptr<const RuleSet> rules_of(const std::shared_ptr<const Parameters>&
 
 Mapping read_mapping(const Home& home, const CompareRequest& request) {
   Mapping mapping;
+  std::vector<std::shared_ptr<const Parameters>> files;
   for (const std::string& path : request.parameter_files) {
     ParameterFile file = read_parameters(
         home.files(), path, {.home = request.names_home ? home.path() : "", .to_run = true});
     require_accepted(path, file);
     const auto parameters = std::make_shared<const Parameters>(std::move(file.parameters));
+    files.push_back(parameters);
     if (parameters->kind == FileKind::replicat) {
       mapping.applies.push_back(rules_of(parameters));
     } else if (parameters->kind == FileKind::extract && !mapping.captures) {
@@ -28,6 +31,7 @@ Mapping read_mapping(const Home& home, const CompareRequest& request) {
                   "give --params the Replicats' files, and at most one Extract's");
     }
   }
+  share_time_zone(files);
   return mapping;
 }
 
@@ -40,6 +44,7 @@ CompareContext compare_context(const Registry& registry, const Home& home, Compa
   std::optional<PipelineLink> link;
   if (request.names_home && !mapping.is_given()) {
     const PipelineSettings settings = require_settings(home);
+    share_time_zone(std::array{settings.extract, settings.replicat});
     source = with_stored_password(source, settings.source);
     target = with_stored_password(target, settings.target);
     const TargetState stored{.tables =

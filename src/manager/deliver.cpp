@@ -29,20 +29,29 @@ void load(Pipeline& pipeline, Target& target, const Checkpoint& checkpoint, Tabl
   pipeline.monitor.enter(Status::Phase::loading);
   const auto source = pipeline.open_source(stop);
   require_tables_exist(source->catalog(), states);
-  load_tables(
-      {.source = *source,
-       .target = target,
-       .open_worker = [&](std::stop_token token) { return pipeline.join_target(std::move(token)); },
-       .open_source_session =
-           [&] { return session_on_demand(pipeline.registry, pipeline.settings.source, stop); },
-       .checkpoint = checkpoint,
-       .rules = *pipeline.rules,
-       .source_default_schema = pipeline.source_default_schema,
-       .discards = discards,
-       .jobs = pipeline.options.jobs,
-       .progress = pipeline.monitor.load_progress(),
-       .stop = stop},
-      states);
+  load_tables({.source = *source,
+               .target = target,
+               .open_worker =
+                   [&](std::stop_token token) {
+                     auto worker = pipeline.join_target(std::move(token));
+                     pipeline.replicat.set_up_session(*worker);
+                     return worker;
+                   },
+               .open_source_session =
+                   [&] {
+                     auto session =
+                         session_on_demand(pipeline.registry, pipeline.settings.source, stop);
+                     pipeline.extract.set_up_session(*session);
+                     return session;
+                   },
+               .checkpoint = checkpoint,
+               .rules = *pipeline.rules,
+               .source_default_schema = pipeline.source_default_schema,
+               .discards = discards,
+               .jobs = pipeline.options.jobs,
+               .progress = pipeline.monitor.load_progress(),
+               .stop = stop},
+              states);
   pipeline.heartbeat_now.ring();
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
+#include <set>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -50,6 +51,15 @@ void run_statement(SqlSession& session, const StandaloneSql& statement) try {
               "mend the statement, then start again");
 }
 
+bool is_opening(const StandaloneSql& statement) { return !statement.on_exit && !statement.every; }
+
+bool sets_up_session(const StandaloneSql& statement) {
+  const std::string sql = ascii_upper(statement.sql.pieces.front());
+  const size_t start = std::min(sql.find_first_not_of(" \t\n"), sql.size());
+  const std::string verb = sql.substr(start, sql.find_first_of(" \t\n", start) - start);
+  return verb == "SET" || verb == "USE" || verb == "PRAGMA";
+}
+
 bool looks_secret(const std::string& variable) {
   const std::string name = ascii_upper(variable);
   return std::ranges::any_of(std::array{"PASS", "PWD", "SECRET", "TOKEN", "KEY", "URL"},
@@ -78,10 +88,25 @@ void set_variables(const Parameters& parameters) {
   }
 }
 
+void share_time_zone(std::span<const std::shared_ptr<const Parameters>> files) {
+  std::set<std::string> zones;
+  for (const auto& file : files) {
+    for (const auto& [name, value] : file->variables) {
+      if (name == "TZ") zones.insert(value);
+    }
+  }
+  if (zones.size() > 1) {
+    throw Error("cannot use these parameter files together", "they set TZ to different zones",
+                "give them the same SETENV (TZ = ...)");
+  }
+  if (!zones.empty()) setenv("TZ", zones.begin()->c_str(), 1);
+}
+
 DiscardOptions discard_options(const Home& home, const Parameters& parameters,
                                const std::string& group) {
   if (!parameters.discards) return {};
   DiscardOptions options = *parameters.discards;
+  options.group = group;
   options.path =
       home.resolve(options.path.empty() ? fmt::format("dirrpt/{}.dsc", group) : options.path);
   return options;
@@ -109,14 +134,26 @@ ReplicatOptions Group::replicat_options(std::stop_token stop) const {
           .stop = std::move(stop)};
 }
 
-void Group::run_statements(SqlSession& session, bool on_exit) const {
+void Group::run_opening_statements(SqlSession& session) {
+  for (size_t i = 0; i < parameters.statements.size(); ++i) {
+    const StandaloneSql& statement = parameters.statements[i];
+    if (is_opening(statement) && (i >= statements_run_ || sets_up_session(statement)))
+      run_statement(session, statement);
+    statements_run_ = std::max(statements_run_, i + 1);
+  }
+}
+
+void Group::set_up_session(SqlSession& session) const {
   for (const StandaloneSql& statement : parameters.statements) {
-    if (statement.on_exit == on_exit && !statement.every) run_statement(session, statement);
+    if (is_opening(statement) && sets_up_session(statement)) run_statement(session, statement);
   }
 }
 
 void Group::run_closing_statements(const Registry& registry, const DatabaseUrl& url) const {
-  run_statements(*session_on_demand(registry, url, {}), true);
+  const auto session = session_on_demand(registry, url, {});
+  for (const StandaloneSql& statement : parameters.statements) {
+    if (statement.on_exit) run_statement(*session, statement);
+  }
 }
 
 void Group::repeat_statements(const Registry& registry, const DatabaseUrl& url,

@@ -15,6 +15,9 @@ namespace strait {
 /// SETENV and GETENV. Call it before there are other threads.
 void set_variables(const Parameters& parameters);
 
+/// Takes the time zone that the files set, which one process must have them agree on.
+void share_time_zone(std::span<const std::shared_ptr<const Parameters>> files);
+
 /// Its path is empty after NODISCARDFILE.
 [[nodiscard]] DiscardOptions discard_options(const Home& home, const Parameters& parameters,
                                              const std::string& group);
@@ -32,7 +35,10 @@ class Group {
   [[nodiscard]] ReplicatOptions replicat_options(std::stop_token stop) const;
 
   // Standalone SQLEXEC.
-  void run_opening_statements(SqlSession& session) const { run_statements(session, false); }
+  /// For each new connection. Those that have run once run again only if they set up a session.
+  void run_opening_statements(SqlSession& session);
+  /// Only those that set up a session. Thread-safe.
+  void set_up_session(SqlSession& session) const;
   void run_closing_statements(const Registry& registry, const DatabaseUrl& url) const;
   /// Those with EVERY, until stopped.
   void repeat_statements(const Registry& registry, const DatabaseUrl& url,
@@ -51,9 +57,8 @@ class Group {
   Environment environment;
 
  private:
-  void run_statements(SqlSession& session, bool on_exit) const;
-
   DiscardOptions discard_options_;
+  size_t statements_run_ = 0;
   uint64_t changes_ = 0;
   uint64_t discards_ = 0;
   ApplyTally tolerated_;

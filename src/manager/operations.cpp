@@ -108,11 +108,13 @@ ReplayReport replay(const Registry& registry, const Home& home, const std::stop_
   const PipelineSettings settings = require_settings(home);
   const auto lock = home.occupy();
   log::attach_file(home.log_path());
+  share_time_zone(std::array{settings.extract, settings.replicat});
   set_variables(*settings.replicat);
   Group group(home, *settings.replicat, kApplyGroup, home.trail_path());
   const auto target = registry.open_target(settings.target, stop);
   const Lease lease{settings.id, random_id()};
   target->take_over(lease);
+  group.set_up_session(*target);
   const TableStates states = parse_table_states(target->read_state());
   return replay_discards(*target, lease, {settings.replicat->rules, &states}, group.environment,
                          home.files(), group.next_discard_options());

@@ -150,9 +150,9 @@ void run_group(const Registry& registry, const Home& home, const RunOptions& opt
   if (is_extract && !options.trail.empty())
     throw Error("cannot use --trail", "an Extract's trails are named in its file",
                 "write EXTTRAIL there");
-  std::vector<std::string> trails = is_extract              ? own.parameters.trails
-                                    : options.trail.empty() ? own.state.trails
-                                                            : std::vector{options.trail};
+  std::vector<std::string> trails =
+      options.trail.empty() ? own.parameters.trails : std::vector{options.trail};
+  if (trails.empty() && !is_extract) trails = own.state.trails;
   if (trails.empty()) {
     throw Error("cannot start " + own.name, "it has no trail",
                 is_extract ? "add a line such as EXTTRAIL dirdat/ea"
@@ -199,6 +199,7 @@ ReplayReport replay_own_group(const Registry& registry, const Home& home, const 
   const auto target = registry.open_target(own.url, stop);
   const Lease lease{own.state.id, random_id()};
   target->take_over(lease);
+  group.set_up_session(*target);
   return replay_discards(*target, lease, {own.parameters.rules}, group.environment, home.files(),
                          group.next_discard_options());
 }

@@ -121,6 +121,7 @@ bool replicate(const Registry& registry, const Home& home, const ReplicateOption
                           home.parameters_path(kCaptureGroup), home.parameters_path(kApplyGroup)));
     return false;
   }
+  share_time_zone(std::array{settings.extract, settings.replicat});
   set_variables(*settings.extract);
   set_variables(*settings.replicat);
   require_no_replay(home.files(), discard_options(home, *settings.replicat, kApplyGroup).path);

@@ -87,7 +87,7 @@ void TableChoice::settle_shared_tables(Target& target, const TableStates& stored
   }
 }
 
-void TableChoice::check_target(Target& target) {
+void TableChoice::check_target(Target& target, const TableStates& stored) {
   std::vector<TableId> keys;
   std::vector<TablePlan> plans;
   for (const auto& [key, state] : states_) {
@@ -98,6 +98,7 @@ void TableChoice::check_target(Target& target) {
   const std::vector<Finding> of_target = target.check(plans);
   findings_.insert(findings_.end(), of_target.begin(), of_target.end());
   if (has_problem(of_target)) return;
+  settle_shared_tables(target, stored);
 
   LossyColumns lossy;
   for (size_t i = 0; i < plans.size(); ++i)

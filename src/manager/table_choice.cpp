@@ -136,8 +136,7 @@ void TableChoice::match_with(Target& target, const TableStates& stored) {
   for (const auto& [key, state] : states_) in_use.insert(state.schema->id);
   std::erase_if(rules_.tables, [&](const auto& table) { return !in_use.contains(table.first); });
   check_names(target);
-  settle_shared_tables(target, stored);
-  check_target(target);
+  check_target(target, stored);
 }
 
 const TableRule* TableChoice::capture_rule(const TableName& name) const {
@@ -218,7 +217,15 @@ void TableChoice::add_routes(const TableEntry& entry, const TargetNames& names) 
   for (const auto& [id, state] : successors_) {
     if (id == entry.id) add_state(entry, state);
   }
+  // A rename must not bring a table under a wildcard that its own statement kept it from.
+  const auto known = rules_.tables.find(entry.id);
+  const TableName old_name = known == rules_.tables.end() ? entry.name : known->second;
   for (const Route& route : routes_of(entry.name, names)) {
+    const TablePattern& source = route.rule->source;
+    if (old_name != entry.name && source.has_wildcard() &&
+        source.matches(old_name, rules_.applies.exact_names) &&
+        std::ranges::count(routes_of(old_name, names), route.rule, &Route::rule) == 0)
+      continue;
     if (claimed_.emplace(entry.id, route.rule).second)
       new_.insert(add_state(entry, {.target = route.target, .rule = route.rule->key}));
   }

@@ -58,7 +58,7 @@ class TableChoice {
   TableId add_state(const TableEntry& entry, TableState state);
   void check_names(Target& target);
   void settle_shared_tables(Target& target, const TableStates& stored);
-  void check_target(Target& target);
+  void check_target(Target& target, const TableStates& stored);
   void check_route(Target& target, const TablePlan& plan, const TableState& state,
                    LossyColumns& lossy);
   void require_plain_route(Target& target, const TableName& name,

@@ -1,5 +1,7 @@
 #include "mapping/chunk_mapper.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace strait {
@@ -142,7 +144,11 @@ void ChunkMapper::pass(const Record& record, std::string_view encoded) {
       std::vector<SchemaSlot> slots;
       for (const SchemaSlot slot : record.slots) {
         for (const Outlet& to : by_slot_[slot]) {
-          if (to.route.rule->toggles[Toggle::truncates]) slots.push_back(to.slot);
+          if (!to.route.rule->toggles[Toggle::truncates] ||
+              !to.mapper->takes_truncate(context, environment_))
+            continue;
+          require_own_name(to);
+          slots.push_back(to.slot);
         }
       }
       if (!slots.empty() && !events.ignores(position_)) builder_.truncate(slots);
@@ -158,6 +164,25 @@ void ChunkMapper::pass(const Record& record, std::string_view encoded) {
   context.is_first = false;
 }
 
+/// A Replicat could not tell that the truncate is of a part of its table.
+void ChunkMapper::require_own_name(const Outlet& to) const {
+  const auto takes_its_name = [&](const std::pair<const TableId, TableName>& table) {
+    return table.first != to.mapper->input()->id &&
+           std::ranges::count(find_captures(rules_, table.second, names_, trail_), to.route.target,
+                              &Route::target) > 0;
+  };
+  const bool renames = std::ranges::any_of(
+      rules_.rules, [](const TableRule& rule) { return rule.target.has_value(); });
+  const bool is_shared = renames && std::ranges::any_of(tables_, takes_its_name);
+  if (!is_shared && !to.mapper->filtered_by().range) return;
+  throw Error("cannot capture the truncate of " + to.mapper->input()->name.display(),
+              fmt::format("{} also takes rows from {}", to.route.target.display(),
+                          is_shared ? "other tables" : "other ranges"),
+              fmt::format("delete the rows on the target by hand, and put IGNORETRUNCATES before "
+                          "the statement at {}",
+                          to.route.rule->place.text));
+}
+
 void ChunkMapper::pass_change(Outlet& to, const Record& record) {
   RowMapper& mapper = *to.mapper;
   const auto discard = [&](Discard::Kind kind, const Error& why) {
@@ -169,7 +194,7 @@ void ChunkMapper::pass_change(Outlet& to, const Record& record) {
   try {
     const RowMapper::Verdict verdict = mapper.screen(frame, events, notes_);
     if (verdict == RowMapper::Verdict::lacks_column) {
-      if (!context.is_load) discard(Discard::Kind::change, mapper.lacking_column());
+      if (!context.is_load) discard(Discard::Kind::capture, mapper.lacking_column());
     } else if (verdict != RowMapper::Verdict::dropped) {
       write_change(to, frame, verdict);
     }
@@ -178,7 +203,7 @@ void ChunkMapper::pass_change(Outlet& to, const Record& record) {
   } catch (const Error& error) {
     const ErrorResponse::Action action = mapper.rule().errors.respond(error).action;
     if (action != ErrorResponse::Action::discard && action != ErrorResponse::Action::ignore) throw;
-    if (action == ErrorResponse::Action::discard) discard(Discard::Kind::change, error);
+    if (action == ErrorResponse::Action::discard) discard(Discard::Kind::capture, error);
   }
   for (const Error& note : notes_) discard(Discard::Kind::note, note);
 }

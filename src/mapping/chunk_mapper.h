@@ -39,6 +39,7 @@ class ChunkMapper {
   void use_schemas(const std::shared_ptr<const SchemaSet>& schemas);
   void open(const SchemaRef& schema, std::deque<Outlet>& outlets, SchemaSet& mapped);
   void pass(const Record& record, std::string_view encoded);
+  void require_own_name(const Outlet& to) const;
   void pass_change(Outlet& to, const Record& record);
   void write_change(Outlet& to, Frame& frame, RowMapper::Verdict verdict);
 

@@ -38,8 +38,15 @@ LogicalType natural_type(const Expr& expr, const TableSchema& table) {
   if (is_among({"@BEFORE", "@AFTER", "@BEFOREAFTER", "@COMPUTE"}))
     return natural_type(expr.arguments[0], table);
   if (is_among({"@IF", "@EVAL", "@CASE"})) {
-    const Expr& first = expr.arguments[expr.text == "@CASE" ? 2 : 1];
-    return natural_type(first.text == "@COLSTAT" ? expr.arguments.back() : first, table);
+    std::set<LogicalType> types;
+    const size_t first = expr.text == "@CASE" ? 2 : 1;
+    for (size_t i = first; i < expr.arguments.size(); ++i) {
+      const bool is_result = (i - first) % 2 == 0 || i + 1 == expr.arguments.size();
+      if (is_result && expr.arguments[i].text != "@COLSTAT")
+        types.insert(natural_type(expr.arguments[i], table));
+    }
+    if (types.contains(decimal)) types.erase(integer);
+    return types.size() == 1 ? *types.begin() : types.contains(binary) ? binary : text;
   }
   if (is_among({"@BINARY", "@HEXTOBIN", "@OGG_SHA1", "@HIGHVAL", "@LOWVAL"})) return binary;
   const bool counts =
@@ -260,11 +267,11 @@ bool ColumnMap::needs_old_rows() const {
   return !match_follows_from_key_ || prefers_wider_key_ ||
          std::ranges::any_of(outputs_, [&](const Output& output) {
            const std::set<ColumnIndex>& read = output.dependencies.columns;
-           // With one of its columns left out, the result would not follow a change to another.
+           // With a column left out, the result would miss a change to another, or pass for one.
            return output.dependencies.old_row ||
-                  (read.size() > 1 && std::ranges::any_of(read, [&](ColumnIndex i) {
-                     return may_be_left_out(input_->columns[i]);
-                   }));
+                  ((read.size() > 1 || output.dependencies.tests_presence) &&
+                   std::ranges::any_of(
+                       read, [&](ColumnIndex i) { return may_be_left_out(input_->columns[i]); }));
          });
 }
 

@@ -108,7 +108,8 @@ Result Conversion::moment(const Datum& value, Arena& arena) const {
   // Such as infinity, or a duration of many hours: the guard knows whether the column holds it.
   if (!parsed)
     return family_of(value.type) == family_of(type_.logical) ? Result(value.bytes) : std::nullopt;
-  std::string text = format_moment(*parsed);
+  const bool is_local = type_.logical == instant && !value.is_moment();
+  std::string text = format_moment(is_local ? from_local(*parsed) : *parsed);
   if (type_.logical == date) return arena.copy(std::string_view(text).substr(0, kDateLength));
   text.resize(text.size() - 6 + std::clamp(type_.scale.value_or(6), 0, 6));
   text.resize(text.find_last_not_of('0') + 1);

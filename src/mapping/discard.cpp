@@ -18,7 +18,7 @@ using Json = nlohmann::ordered_json;
 constexpr int kVersion = 1;
 constexpr int kMaxNesting = 10;
 constexpr auto kKinds =
-    std::to_array<std::string_view>({"change", "transaction", "note", "overtaken"});
+    std::to_array<std::string_view>({"change", "transaction", "capture", "note", "overtaken"});
 
 std::string from_hex(const Json& hex) { return absl::HexStringToBytes(hex.get<std::string>()); }
 
@@ -81,7 +81,7 @@ std::string to_line(const Discard& discard) {
                  {"tokens", absl::BytesToHexString(discard.tokens)},
                  {"schema", Json::parse(serialize_schema(table))}});
   }
-  json.update({{"trail", discard.trail}, {"position", discard.position}});
+  json.update({{"group", discard.group}, {"trail", discard.trail}, {"position", discard.position}});
   Json& keys = json["keys"] = Json::array();
   for (const uint64_t key : discard.keys) keys.push_back(fmt::format("{:016x}", key));
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
@@ -96,6 +96,7 @@ Discard parse_discard(std::string_view line) try {
   Discard discard{static_cast<Discard::Kind>(
                       choice_named(json.at("kind"), kKinds, std::identity()) - kKinds.begin()),
                   json.at("trail"), json.at("position")};
+  json.at("group").get_to(discard.group);
   for (const Json& key : json.at("keys"))
     discard.keys.push_back(ByteReader(from_hex(key)).big_endian<uint64_t>());
   if (discard.kind == Discard::Kind::overtaken) return discard;
@@ -138,6 +139,10 @@ std::vector<uint64_t> row_keys(const TableSchema& table, const TableName& target
     if (keys.empty() || keys.front() != hash) keys.push_back(hash);
   }
   return keys;
+}
+
+uint64_t column_key(uint64_t row_key, const Column& column) {
+  return XXH3_64bits_withSeed(column.name.data(), column.name.size(), row_key);
 }
 
 }  // namespace strait

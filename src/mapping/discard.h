@@ -13,8 +13,9 @@ struct Discard {
   enum class Kind {
     change,       ///< It was not applied.
     transaction,  ///< Nor was any of its transaction.
+    capture,      ///< An Extract could not map it, so it never reached a trail.
     note,         ///< It is only recorded, and not to be replayed.
-    overtaken,    ///< No change: later ones have reached the rows under `keys`.
+    overtaken,    ///< No change: later ones have reached the rows or columns under `keys`.
   };
 
   Kind kind = Kind::change;
@@ -34,6 +35,7 @@ struct Discard {
   std::string before;
   std::string after;
   std::string tokens;
+  std::string group;
 
   /// The change, with views into this.
   [[nodiscard]] Record record() const {
@@ -53,5 +55,8 @@ struct Discard {
 /// Of the row before the change and after it. None for a table without a key.
 [[nodiscard]] std::vector<uint64_t> row_keys(const TableSchema& table, const TableName& target,
                                              const Record& record);
+
+/// Stands for one column of the row that has that key.
+[[nodiscard]] uint64_t column_key(uint64_t row_key, const Column& column);
 
 }  // namespace strait

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/log.h"
 #include "base/units.h"
 
 namespace strait {
@@ -50,22 +51,38 @@ DiscardFile::DiscardFile(FileSystem& files, DiscardOptions options, std::string 
                          const Position& resume)
     : files_(&files), options_(std::move(options)), trail_(std::move(trail)) {
   if (path().empty() || !files.exists(path())) return;
+  open();
   std::optional<uint64_t> uncommitted;
   const uint64_t end = read_discards(files, path(), [&](const Discard& discard, uint64_t offset) {
+    if (discard.group != options_.group) throw shared();
     if (!uncommitted && !trail_.empty() && discard.trail == trail_ && discard.position >= resume)
       uncommitted = offset;
     if (!uncommitted) watch(discard);
   });
   size_ = uncommitted.value_or(end);
-  file_ = files.open(path(), OpenMode::write);
   file_->truncate(size_);
   file_->sync();
   edits_.clear();
   if (!options_.starts_afresh || size_ == 0) return;
-  files.rename(path(), fmt::format("{}.{}", path(), system_clock().now()));
+  const std::string archive = fmt::format("{}.{}", path(), system_clock().now());
+  files.rename(path(), archive);
+  log::warn(fmt::format("PURGE moved the earlier discards to {}; they can no longer be replayed",
+                        archive));
   file_.reset();
   size_ = 0;
   watched_.clear();
+}
+
+Error DiscardFile::shared() const {
+  return {"cannot use the discard file " + path(), "another group uses it too",
+          "give each group's DISCARDFILE a path of its own"};
+}
+
+void DiscardFile::open() {
+  file_ = files_->open(path(), OpenMode::write);
+  if (file_->try_lock()) return;
+  file_.reset();
+  throw shared();
 }
 
 void DiscardFile::add(Discard::Kind kind, const Route& route, const SchemaRef& table,
@@ -80,9 +97,10 @@ void DiscardFile::add(Discard::Kind kind, const Route& route, const SchemaRef& t
        std::string(has_rows ? record.tokens : "")});
 }
 
-void DiscardFile::add(const Discard& discard) {
-  if (discard.kind <= Discard::Kind::transaction) ++count_;
+void DiscardFile::add(Discard discard) {
+  if (discard.kind <= Discard::Kind::capture) ++count_;
   if (path().empty()) return;
+  discard.group = options_.group;
   const std::string line = to_line(discard);
   if (size_ + line.size() > options_.max_size && discard.kind != Discard::Kind::overtaken) {
     throw Error(
@@ -92,7 +110,11 @@ void DiscardFile::add(const Discard& discard) {
   }
   if (!file_) {
     files_->create_directories(parent_directory(path()));
-    file_ = files_->open(path(), OpenMode::write);
+    open();
+    if (file_->size() > 0) {
+      file_.reset();
+      throw shared();
+    }
     files_->sync_directory(parent_directory(path()));
   }
   is_synced_ = false;
@@ -102,23 +124,48 @@ void DiscardFile::add(const Discard& discard) {
 }
 
 void DiscardFile::watch(const Discard& discard) {
-  if (discard.kind == Discard::Kind::note) return;
-  const bool is_overtaken = discard.kind == Discard::Kind::overtaken;
-  for (const uint64_t key : discard.keys) {
-    if (is_overtaken ? watched_.erase(key) > 0 : watched_.insert(key).second) edits_.push_back(key);
+  if (discard.kind == Discard::Kind::overtaken) {
+    for (const uint64_t key : discard.keys) {
+      if (watched_.erase(key) > 0) edits_.push_back(key);
+    }
   }
-  if (is_overtaken) return;
-  const uint64_t table = table_key(*discard.schema, discard.target);
-  if (watched_.insert(table).second) edits_.push_back(table);
+  if (discard.kind > Discard::Kind::transaction) return;
+  const auto add_key = [&](uint64_t key) {
+    if (watched_.insert(key).second) edits_.push_back(key);
+  };
+  add_key(table_key(*discard.schema, discard.target));
+  for (const uint64_t key : discard.keys) {
+    add_key(key);
+    for (const Column& column : discard.schema->columns) add_key(column_key(key, column));
+  }
+}
+
+bool DiscardFile::has_row_of(const TableName& target, const TableSchema& table,
+                             const Record& record) const {
+  return !watched_.empty() && watched_.contains(table_key(table, target)) &&
+         std::ranges::any_of(row_keys(table, target, record),
+                             [&](uint64_t key) { return watched_.contains(key); });
 }
 
 void DiscardFile::mark_overtaken(const TableName& target, const TableSchema& table,
-                                 const Record& record, const ChangeContext& context) {
+                                 const Record& record, const ChangeContext& context,
+                                 const Value* row) {
   const uint64_t whole = table_key(table, target);
   if (!watched_.contains(whole)) return;
   std::vector<uint64_t> keys =
       record.kind == RecordKind::truncate ? std::vector{whole} : row_keys(table, target, record);
-  std::erase_if(keys, [&](uint64_t key) { return !watched_.contains(key); });
+  const auto is_idle = [&](uint64_t key) { return !watched_.contains(key); };
+  std::erase_if(keys, is_idle);
+  if (keys.empty()) return;
+  if (row != nullptr &&
+      std::any_of(row, row + table.columns.size(), std::mem_fn(&Value::is_absent))) {
+    for (const uint64_t key : std::exchange(keys, {})) {
+      for (size_t i = 0; i < table.columns.size(); ++i) {
+        if (!row[i].is_absent()) keys.push_back(column_key(key, table.columns[i]));
+      }
+    }
+    std::erase_if(keys, is_idle);
+  }
   if (!keys.empty())
     add({Discard::Kind::overtaken, context.is_load ? "" : trail_,
          Position(context.transaction.position), keys});

@@ -16,6 +16,7 @@ struct DiscardOptions {
   std::string path;  ///< Empty to keep no discards.
   uint64_t max_size = uint64_t{50} << 20;
   bool starts_afresh = false;
+  std::string group;  ///< A file is for one group alone.
 };
 
 /// Keeps the changes that a group set aside, in step with its commits. Not thread-safe.
@@ -33,13 +34,18 @@ class DiscardFile {
 
   void add(Discard::Kind kind, const Route& route, const SchemaRef& table, const Record& record,
            const ChangeContext& context, const Error& error);
-  void add(const Discard& discard);
+  void add(Discard discard);
 
-  /// Call it for each change that is not discarded.
-  void note_passed(const TableName& target, const TableSchema& table, const Record& record,
-                   const ChangeContext& context) {
-    if (!watched_.empty()) mark_overtaken(target, table, record, context);
+  /// Call it for each change that is written to a table that is no history. `row` has the values
+  /// that it sets, or is null when it leaves nothing of an earlier row.
+  void note_written(const TableName& target, const TableSchema& table, const Record& record,
+                    const ChangeContext& context, const Value* row) {
+    if (!watched_.empty()) mark_overtaken(target, table, record, context, row);
   }
+
+  /// Whether a discard waits for the change's row.
+  [[nodiscard]] bool has_row_of(const TableName& target, const TableSchema& table,
+                                const Record& record) const;
 
   /// A point to go back to, since the last commit.
   struct Mark {
@@ -60,7 +66,9 @@ class DiscardFile {
 
  private:
   void mark_overtaken(const TableName& target, const TableSchema& table, const Record& record,
-                      const ChangeContext& context);
+                      const ChangeContext& context, const Value* row);
+  void open();
+  [[nodiscard]] Error shared() const;
   void watch(const Discard& discard);
 
   FileSystem* files_ = nullptr;

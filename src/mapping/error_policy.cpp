@@ -44,7 +44,8 @@ bool is_about_the_change(const Error& error) {
 bool ErrorPolicy::add(std::string code, const ErrorResponse& response) {
   const size_t sign = code.starts_with("ORA-") ? 4 : code.starts_with('-') ? 1 : 0;
   const auto number = read_number(std::string_view(code).substr(sign), 10);
-  const bool is_sqlstate = code.size() == 5 && sign == 0 && read_number(code, 36);
+  const bool is_sqlstate = code.size() == 5 && sign == 0 && read_number(code, 36) &&
+                           code.find_first_of("0123456789") != code.npos;
   if (!number && !is_sqlstate && code != "DEFAULT" && code != "DEFAULT2") return false;
   std::erase_if(rules_, [&](const Rule& rule) { return rule.code == code; });
   rules_.push_back({std::move(code), number, response});

@@ -55,6 +55,7 @@ bool Events::fire(const TableRule& rule, const ChangeContext& context, std::vect
       case ignore_rest_of_transaction: ignored_ = context.transaction.position; break;
       case discard:
         notes.emplace_back("a change met EVENTACTIONS", "DISCARD at " + action.place.text, "");
+        goes_on = false;
         break;
       case EventAction::Kind::roll_over: this->roll_over = commit_after = true; break;
       case shell: commit_after = true; [[fallthrough]];

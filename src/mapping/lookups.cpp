@@ -40,7 +40,10 @@ void Lookups::run(Frame& frame, bool before_filter, std::vector<Error>& notes) {
   std::vector<Error> raised;
   for (size_t i = 0; i < lookups_.size(); ++i) {
     const Lookup& lookup = lookups_[i];
-    if (lookup.before_filter != before_filter) continue;
+    const bool suits =
+        lookup.operations.empty() ||
+        lookup.operations.find(static_cast<char>(frame.record.kind)) != std::string::npos;
+    if (lookup.before_filter != before_filter || !suits) continue;
     try {
       results_[i] = recall_or_call(i, frame);
     } catch (const Error& error) {

@@ -28,6 +28,9 @@ bool selects(const RuleSet& rules, const TableRule& rule, const TableName& sourc
     // To exclude a table and name it too is the old way to give it a statement of its own.
     const bool is_spared =
         is_named && (rules.spares_named_tables || !exclusion.tables.has_wildcard());
+    const std::string& ours = rule.source.catalog.text;
+    const std::string& theirs = exclusion.tables.catalog.text;
+    if (!ours.empty() && !theirs.empty() && !matches_wildcards(theirs, ours, true)) return false;
     return !is_spared && exclusion.trail.value_or(rule.trail) == rule.trail &&
            exclusion.tables.matches(source, rules.exact_names);
   });
@@ -60,8 +63,12 @@ TableName TargetNames::resolve(const TablePattern& target, const TableName& sour
   const bool by_default =
       target.table.text == "*" &&
       (target.schema.text.empty() || (target.schema.text == "*" && !traits_.default_schema));
-  if (by_default)
-    return default_target_name(source, source_default_schema_.value_or(source.schema), traits_);
+  if (by_default) {
+    TableName apart = default_target_name(source, source_default_schema_.value_or(""), traits_);
+    if (source_default_schema_ || by_folded_name_.contains(ascii_lower(apart.display())))
+      return apart;
+    return {default_schema, source.name};
+  }
   const bool has_schema = traits_.default_schema && !target.schema.text.empty();
   const auto spelled = [&](bool folded) {
     const auto part = [&](Name name, const std::string& of_source) {

@@ -18,7 +18,7 @@ struct Route {
 class TargetNames {
  public:
   /// A bare `*` names tables as default_target_name does. Without the source's default schema,
-  /// every table is taken to be in it.
+  /// a table is taken to be in it unless the target has it under its other name.
   TargetNames(TargetTraits traits, const std::vector<TableName>& tables,
               std::optional<std::string> source_default_schema);
 

@@ -13,6 +13,20 @@ namespace {
 constexpr const char* kLogMore =
     "put GETUPDATEBEFORES in the Extract's file, so that later changes carry the whole old row";
 
+bool reads_row(const Expr& expr) {
+  const bool is_call = expr.kind == Expr::Kind::call;
+  return expr.kind == Expr::Kind::name ||
+         (is_call &&
+          (expr.text == "@TOKEN" || expr.text == "@RANGE" || expr.text == "@DBFUNCTION")) ||
+         std::ranges::any_of(expr.arguments, reads_row);
+}
+
+void add_transaction_tests(const Expr& test, Compiler& compiler, std::vector<Evaluator>& tests) {
+  if (!reads_row(test)) return tests.push_back(compiler.compile(test));
+  if (test.kind != Expr::Kind::call || test.text != "AND") return;
+  for (const Expr& part : test.arguments) add_transaction_tests(part, compiler, tests);
+}
+
 }  // namespace
 
 RowMapper::RowMapper(const SchemaRef& input, const TableRule& rule, const TargetTable* target,
@@ -22,25 +36,47 @@ RowMapper::RowMapper(const SchemaRef& input, const TableRule& rule, const Target
     columns_.emplace(input, rule, target, rules);
     const std::vector<std::string> names = lookup_names(rule);
     Compiler compiler(input.get(), names);
-    for (const RowFilter& filter : rule.filters) filters_.push_back(compiler.compile(filter.test));
-    filtered_by_ = std::exchange(compiler.dependencies, {});
+    compile_filters(compiler);
     for (const Assignment& token : rule.tokens) tokens_.push_back(compiler.compile(token.value));
     lookups_.emplace(rule, compiler);
     read_otherwise_ = std::move(compiler.dependencies);
   } catch (const BadExpression& problem) {
     throw unusable(problem);
   }
-  const auto tests_all = [](const RowFilter& filter) {
-    return filter.operations.size() == 3 && !filter.raises;
-  };
-  if (!std::ranges::all_of(rule.filters, tests_all) && filtered_by_.unreproducible.empty()) {
-    filtered_by_.unreproducible = "ON, IGNORE or RAISEERROR";
-  }
   screens_ = !rule.filters.empty() || !rule.lookups.empty() || !rule.events.empty();
-  follows_filter_ = !rule.filters.empty() && filtered_by_.unreproducible.empty() &&
-                    rule.keeps_operations() && rule.toggles[Toggle::follow_filter];
+  follows_filter_ = std::ranges::count(is_followed_, true) > 0;
   fills_from_old_row_ = screens_ || !tokens_.empty() || !columns_->is_identity() ||
                         !rule.keeps_operations() || rule.tolerates_errors();
+}
+
+std::vector<ColumnIndex> RowMapper::identifying_columns() const {
+  if (rule_.key_columns.empty() && !input_->key.empty()) return input_->key;
+  std::vector<ColumnIndex> columns;
+  for (const ColumnIndex i : columns_->schema()->key)
+    std::ranges::copy(columns_->outputs()[i].dependencies.columns, std::back_inserter(columns));
+  return columns;
+}
+
+void RowMapper::compile_filters(Compiler& compiler) {
+  compiler.range_key = identifying_columns();
+  for (const RowFilter& filter : rule_.filters) {
+    compiler.dependencies.unreproducible.clear();
+    filters_.push_back(compiler.compile(filter.test));
+    const bool tests_all = filter.operations.size() == 3 && !filter.raises;
+    is_followed_.push_back(tests_all && compiler.dependencies.unreproducible.empty() &&
+                           rule_.keeps_operations() && rule_.toggles[Toggle::follow_filter]);
+    if (tests_all) add_transaction_tests(filter.test, compiler, transaction_tests_);
+  }
+  filtered_by_ = std::exchange(compiler.dependencies, {});
+}
+
+bool RowMapper::takes_truncate(const ChangeContext& context, Environment& environment) const {
+  const Record truncate{.kind = RecordKind::truncate};
+  Arena arena;
+  Frame frame{truncate, context, environment, arena};
+  return std::ranges::none_of(transaction_tests_, [&](const Evaluator& holds) {
+    return truth_of(holds(frame)).bytes == "0";
+  });
 }
 
 bool RowMapper::needs_old_rows() const {
@@ -92,7 +128,7 @@ void RowMapper::decode(Frame& frame) const {
 
 RowMapper::Verdict RowMapper::run_screens(Frame& frame, Events& events, std::vector<Error>& notes) {
   lookups_->run(frame, true, notes);
-  const Verdict verdict = follows_filter_ && frame.record.kind == RecordKind::update
+  const Verdict verdict = follows_filter_ && frame.record.kind != RecordKind::insert
                               ? follow_filter(frame)
                               : filter(frame);
   if (verdict == Verdict::dropped || verdict == Verdict::lacks_column) return verdict;
@@ -101,41 +137,57 @@ RowMapper::Verdict RowMapper::run_screens(Frame& frame, Events& events, std::vec
   return verdict;
 }
 
+RowMapper::Verdict RowMapper::test(size_t index, Frame& frame) const {
+  const RowFilter& filter = rule_.filters[index];
+  if (filter.operations.find(static_cast<char>(frame.record.kind)) == std::string::npos)
+    return Verdict::passes;
+  const Datum truth = truth_of(filters_[index](frame));
+  if (truth.bytes == "1") return Verdict::passes;
+  if (truth.state == Datum::State::missing) return Verdict::lacks_column;
+  const auto failure = [&] {
+    return fmt::format("a row of {} failed the filter at {}", input_->name.display(),
+                       filter.test.place.text);
+  };
+  if (truth.state == Datum::State::invalid) {
+    throw MappingError(failure(), "the test is INVALID",
+                       "compare text with @STREQ, or test for such values with @COLTEST",
+                       ErrorCode{sqlstate::kBadValue});
+  }
+  if (!filter.raises) return Verdict::dropped;
+  throw MappingError(failure(), fmt::format("it raises error {}", *filter.raises),
+                     "give that error a REPERROR rule",
+                     ErrorCode{sqlstate::kRaised, *filter.raises});
+}
+
 RowMapper::Verdict RowMapper::filter(Frame& frame) const {
   for (size_t i = 0; i < filters_.size(); ++i) {
-    const RowFilter& filter = rule_.filters[i];
-    if (filter.operations.find(static_cast<char>(frame.record.kind)) == std::string::npos) continue;
-    const Datum truth = truth_of(filters_[i](frame));
-    if (truth.bytes == "1") continue;
-    if (truth.state == Datum::State::missing) return Verdict::lacks_column;
-    const auto failure = [&] {
-      return fmt::format("a row of {} failed the filter at {}", input_->name.display(),
-                         filter.test.place.text);
-    };
-    if (truth.state == Datum::State::invalid) {
-      throw MappingError(failure(), "the test is INVALID",
-                         "compare text with @STREQ, or test for such values with @COLTEST",
-                         ErrorCode{sqlstate::kBadValue});
-    }
-    if (!filter.raises) return Verdict::dropped;
-    throw MappingError(failure(), fmt::format("it raises error {}", *filter.raises),
-                       "give that error a REPERROR rule",
-                       ErrorCode{sqlstate::kRaised, *filter.raises});
+    if (const Verdict verdict = test(i, frame); verdict != Verdict::passes) return verdict;
   }
   return Verdict::passes;
 }
 
+/// Of an update or a delete.
 RowMapper::Verdict RowMapper::follow_filter(Frame& frame) const {
-  const Verdict now = filter(frame);
-  if (frame.before == nullptr && within_key(*input_, filtered_by_)) return now;
-  if (frame.before == nullptr) throw old_row_unknown(*input_, rule_);
-  Frame old = frame;
-  old.row = frame.before;
-  const Verdict earlier = filter(old);
-  if (now == Verdict::lacks_column || earlier == Verdict::lacks_column)
+  for (size_t i = 0; i < filters_.size(); ++i) {
+    const Verdict verdict = is_followed_[i] ? Verdict::passes : test(i, frame);
+    if (verdict != Verdict::passes) return verdict;
+  }
+  const auto keeps = [&](Value* row) {
+    Frame image = frame;
+    image.row = row;
+    for (size_t i = 0; i < filters_.size(); ++i) {
+      const Verdict verdict = is_followed_[i] ? test(i, image) : Verdict::passes;
+      if (verdict == Verdict::lacks_column) throw old_row_unknown(*input_, rule_);
+      if (verdict == Verdict::dropped) return false;
+    }
+    return true;
+  };
+  if (frame.before == nullptr && !within_key(*input_, filtered_by_))
     throw old_row_unknown(*input_, rule_);
-  if (now == earlier) return now;
-  return now == Verdict::passes ? Verdict::enters : Verdict::leaves;
+  const bool now = keeps(frame.row);
+  if (frame.before == nullptr || frame.before == frame.row || keeps(frame.before) == now)
+    return now ? Verdict::passes : Verdict::dropped;
+  return now ? Verdict::enters : Verdict::leaves;
 }
 
 std::string RowMapper::tokens(Frame& frame) const {

@@ -30,6 +30,9 @@ class RowMapper {
 
   [[nodiscard]] bool needs_old_rows() const;
 
+  /// Of the input. Empty when only the whole row finds it on the target.
+  [[nodiscard]] std::vector<ColumnIndex> identifying_columns() const;
+
   /// Decodes the frame's record into its arena, and points it at the row that the change leaves.
   void decode(Frame& frame) const;
 
@@ -42,6 +45,9 @@ class RowMapper {
   /// Whether the filters keep the frame's row.
   [[nodiscard]] Verdict filter(Frame& frame) const;
 
+  /// A truncate has no row, so only tests of its transaction, as of its CSN, can drop it.
+  [[nodiscard]] bool takes_truncate(const ChangeContext& context, Environment& environment) const;
+
   /// The record's tokens, and before them those of the rule.
   [[nodiscard]] std::string tokens(Frame& frame) const;
 
@@ -51,12 +57,16 @@ class RowMapper {
  private:
   [[nodiscard]] Verdict run_screens(Frame& frame, Events& events, std::vector<Error>& notes);
   [[nodiscard]] Verdict follow_filter(Frame& frame) const;
+  [[nodiscard]] Verdict test(size_t index, Frame& frame) const;
+  void compile_filters(Compiler& compiler);
 
   SchemaRef input_;
   const TableRule& rule_;
   std::optional<ColumnMap> columns_;
   std::optional<Lookups> lookups_;
   std::vector<Evaluator> filters_;
+  std::vector<bool> is_followed_;  ///< For each filter: FOLLOWFILTER asks it about the old row too.
+  std::vector<Evaluator> transaction_tests_;
   std::vector<Evaluator> tokens_;
   Dependencies filtered_by_;
   Dependencies read_otherwise_;

@@ -13,6 +13,12 @@ RecordKind Toggles::applied_as(RecordKind kind) const {
   return on[Toggle::update_deletes] ? RecordKind::update : kind;
 }
 
+bool Toggles::makes_history() const {
+  return std::ranges::any_of(
+      std::array{RecordKind::update, RecordKind::remove},
+      [&](RecordKind kind) { return takes(kind) && applied_as(kind) == RecordKind::insert; });
+}
+
 bool TableRule::tolerates_errors() const {
   return toggles[Toggle::handle_collisions] || toggles[Toggle::insert_missing_updates] ||
          toggles[Toggle::override_duplicates] || !errors.always_abends();

@@ -62,6 +62,9 @@ class Toggles {
   /// The operation that a change becomes on the target.
   [[nodiscard]] RecordKind applied_as(RecordKind kind) const;
 
+  /// Whether updates or deletes add rows, so that the target is no copy.
+  [[nodiscard]] bool makes_history() const;
+
  private:
   std::array<std::optional<bool>, static_cast<size_t>(Toggle::follow_filter) + 1> given_;
 };
@@ -89,6 +92,7 @@ struct Lookup {
   OnError on_error = OnError::ignore;
   Frequency frequency = Frequency::map;
   bool before_filter = false;
+  std::string operations;  ///< The RecordKinds that it runs for; empty for all.
 };
 
 struct EventAction {

@@ -77,6 +77,7 @@ void read_filter(const Use& use) {
       (word == "ON" ? wanted : ignored) +=
           in.choose({"INSERT", "UPDATE", "DELETE"}, "an operation").front();
     } else if (in.accept("RAISEERROR")) {
+      in.accept('-');  // A rule's number has no sign either.
       filter.raises = static_cast<int>(in.number("an error's number", 0, INT32_MAX));
     } else if (test) {
       in.fail_expecting("an operator or `)`");
@@ -84,6 +85,9 @@ void read_filter(const Use& use) {
       test = read_expression(use);
     }
   }
+  if (!test && (!wanted.empty() || !ignored.empty()))
+    throw Problem{Severity::refused, use.origin,
+                  "this FILTER has no test; use IGNOREDELETES and its like"};
   if (!test) in.fail_expecting("a test");
   in.expect(')');
   filter.test = std::move(*test);
@@ -287,7 +291,8 @@ constexpr auto kClauses = std::to_array<Keyword>({
      "Captures whole old rows, whatever the set", read_old_columns},
     {"SQLEXEC", kGroups, works,
      "({ID id, QUERY 'sql' | SPNAME procedure}, {PARAMS ([OPTIONAL] name = expression, ...) | "
-     "NOPARAMS} [, BEFOREFILTER] [, ERROR {IGNORE | REPORT | RAISE | FINAL | FATAL}] [, EXEC {MAP "
+     "NOPARAMS} [, ON operation] [, BEFOREFILTER] [, ERROR {IGNORE | REPORT | RAISE | FINAL | "
+     "FATAL}] [, EXEC {MAP "
      "| ONCE | TRANSACTION | SOURCEROW}])",
      "Runs SQL for each change, with values bound to `?` or `:name`. Its results are `id.column`",
      read_lookup},
@@ -325,6 +330,8 @@ constexpr auto kClauses = std::to_array<Keyword>({
      "(column, ...)", "Strait takes all values from the log"},
     {"FETCHBEFOREFILTER", kExtract, refused, "", "Strait takes all values from the log"},
     {"DEF TARGETDEF", kGroups | kDefgen, refused, "template", "A trail describes its own tables"},
+    {"MAPINVISIBLECOLUMNS NOMAPINVISIBLECOLUMNS", kReplicat, refused, "",
+     "To ignore it could change the data"},
     {"EXITPARAM", kGroups, refused, "'text'", "Strait has no user exits"},
     {"PARTITIONOBJID", kExtract, refused, "id", "It is for Oracle"},
     {"CHARSET COLCHARSET", kGroups, refused, "name", "Text in a trail is UTF-8"},

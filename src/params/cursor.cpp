@@ -101,6 +101,11 @@ bool Cursor::starts_line() const {
   return before != text_.npos && text_[before] == '\n';
 }
 
+bool Cursor::follows_comma() const {
+  const size_t before = text_.substr(0, at_).find_last_not_of(" \t\n");
+  return before != text_.npos && text_[before] == ',';
+}
+
 std::string Cursor::peek_word() const {
   size_t length = 0;
   while (is_name_character(peek(length))) ++length;
@@ -175,6 +180,18 @@ std::string Cursor::quoted() {
   return text;
 }
 
+std::string Cursor::sql() {
+  std::string text = quoted();
+  while (is_quote(peek())) text += quoted();
+  return text;
+}
+
+bool Cursor::is_at_value() const {
+  if (at_end() || is_among(peek(), ",()")) return false;
+  const char next = peek(peek_word().size());
+  return is_digit(peek()) || (next != '\0' && !is_space(next) && !is_among(next, ",()"));
+}
+
 std::string Cursor::argument(std::string_view what, std::string_view stops) {
   if (is_quote(peek())) return quoted();
   size_t length = 0;
@@ -201,6 +218,12 @@ std::string Cursor::unbroken_argument(std::string_view what, bool is_secret) {
 
 Name Cursor::name(std::string_view what, std::string_view also) {
   Name found{.quoted = is_quote(peek()), .place = place()};
+  if (is_among(peek(), "[`")) {
+    const size_t end = text_.find(peek() == '[' ? ']' : '`', at_ + 1);
+    if (end == text_.npos) fail_expecting(what);
+    const std::string_view enclosed = take(end + 1 - at_);
+    return {std::string(enclosed.substr(1, enclosed.size() - 2)), true, found.place};
+  }
   size_t length = 0;
   while (is_name_character(peek(length)) || is_among(peek(length), also)) ++length;
   if (!found.quoted && length == 0) fail_expecting(what);
@@ -227,6 +250,12 @@ Name Cursor::name_part() {
     if (part.quoted) part.text = part.text.substr(1, part.text.size() - 2);
   }
   if (part.text.empty()) fail_expecting("a table's name");
+  if (!part.quoted && part.text.size() > 1 && is_among(part.text[0], "#?") &&
+      is_letter(part.text[1])) {
+    sources_->notice(
+        part.place.origin,
+        "no macro, parameter or variable has this name, so it is a table's as it stands");
+  }
   part.text = unescape(part.text);
   return part;
 }
@@ -299,6 +328,8 @@ std::pair<std::string, std::string> read_variable(Cursor& in) {
   in.accept('=');
   if (is_quote(in.peek())) {
     std::string value = in.quoted();
+    if (in.peek() == ',')
+      throw Problem{Severity::refused, in.origin(), "give each variable a SETENV of its own"};
     if (enclosed) in.expect(')');
     return {std::move(name), std::move(value)};
   }

@@ -53,6 +53,7 @@ class Cursor {
   [[nodiscard]] Origin origin() const { return statement_->origins[at_]; }
   [[nodiscard]] Place place() const { return sources_->place(origin()); }
   [[nodiscard]] bool starts_line() const;
+  [[nodiscard]] bool follows_comma() const;
 
   /// The next word in upper case, or nothing.
   [[nodiscard]] std::string peek_word() const;
@@ -72,6 +73,12 @@ class Cursor {
 
   /// Text in either quote, as it stands.
   std::string quoted();
+
+  /// Quoted text, which may come in pieces.
+  std::string sql();
+
+  /// Whether a number, a path or the like is next, rather than a keyword.
+  [[nodiscard]] bool is_at_value() const;
 
   /// Quoted text, or a run up to white space or one of `stops`.
   std::string argument(std::string_view what, std::string_view stops = ",");

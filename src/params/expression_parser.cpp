@@ -39,6 +39,10 @@ Node call(std::string name, Place place, Nodes... arguments) {
   return made;
 }
 
+bool is_image(std::string_view word) {
+  return equal_ignoring_case(word, "BEFORE") || equal_ignoring_case(word, "AFTER");
+}
+
 class Parser {
  public:
   Parser(Cursor& in, bool ansi_quotes) : in_(in), ansi_quotes_(ansi_quotes) {}
@@ -150,18 +154,18 @@ class Parser {
     return column(place);
   }
 
-  Node column(const Place& place) {
-    Name name = in_.name("a value");
+  Node column(const Place& place, std::string_view also = "") {
+    Name name = in_.name("a value", also);
     std::string qualifier;
     const std::string next = in_.peek_word();
-    if (!name.quoted && equal_ignoring_case(name.text, "BEFORE") && next != "AND" && next != "OR" &&
+    if (!name.quoted && is_image(name.text) && next != "AND" && next != "OR" &&
         (!next.empty() || in_.peek() == '"')) {
       qualifier = std::exchange(name, in_.name("a column's name")).text;
     }
     while (in_.accept('.')) qualifier = std::exchange(name, in_.name("a name")).text;
-    const bool is_before = equal_ignoring_case(qualifier, "BEFORE");
-    Node read{{Expr::Kind::name, name.text, {}, place, is_before ? "" : qualifier, name.quoted}};
-    if (is_before) return call("@BEFORE", place, std::move(read));
+    const bool names_image = is_image(qualifier);
+    Node read{{Expr::Kind::name, name.text, {}, place, names_image ? "" : qualifier, name.quoted}};
+    if (names_image) return call('@' + ascii_upper(qualifier), place, std::move(read));
     return read;
   }
 
@@ -173,6 +177,8 @@ class Parser {
     if (made.expr.text == "@TOKEN" && is_word_character(in_.peek())) {
       const Name token = in_.name("a token's name", "-.");
       add_argument(made, leaf(Expr::Kind::text, token.text, token.place));
+    } else if (made.expr.text == "@GETVAL" && in_.peek() != ')') {
+      add_argument(made, column(in_.place(), "-"));
     } else if (in_.peek() != ')') {
       add_argument(made, expression());
     }

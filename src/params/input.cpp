@@ -48,7 +48,8 @@ std::optional<Characters> read_body(Input& input) {
   bool starts_line = true;
   while (!input.empty()) {
     const bool starts_word = body.empty() || !is_name_character(body.back().byte);
-    if (starts_word && equal_ignoring_case(input.name_at(0), "END")) {
+    const bool is_qualified = !body.empty() && body.back().byte == '.';
+    if (starts_word && !is_qualified && equal_ignoring_case(input.name_at(0), "END")) {
       const size_t next = input.after_spaces(3);
       if (input.peek(next) == ';' || (starts_line && input.line_ends_at(3))) {
         input.skip(input.peek(next) == ';' ? next + 1 : 3);
@@ -168,7 +169,12 @@ bool Input::take_quoted(Characters& out, bool spans_lines) {
     if (peek() == '\n') {
       // One lost quote must not swallow the statements after it.
       const std::string next = ascii_upper(name_at(after_blanks(1)));
-      if (!spans_lines || next == "MAP" || next == "TABLE") return false;
+      if (!spans_lines) return false;
+      if (next == "MAP" || next == "TABLE") {
+        bool closes = false;
+        for (size_t i = 1; peek(i) != '\n' && peek(i) != '\0'; ++i) closes ^= peek(i) == quote;
+        if (!closes) return false;
+      }
     }
     out.push_back(take());
     if (out.back().byte != quote) continue;

@@ -75,7 +75,7 @@ bool takes_number(std::string_view syntax, const std::string& option) {
 }
 
 /// For a keyword that has no reader. Other releases have other options, so any is let through.
-void check_syntax(const Use& use, std::string_view syntax) {
+void check_syntax(const Use& use, std::string_view syntax, bool is_ignored) {
   Cursor& in = use.in;
   if (syntax.starts_with('(') && in.peek() != '(') in.fail_expecting("`(`");
   if (use.is_clause()) {
@@ -93,6 +93,11 @@ void check_syntax(const Use& use, std::string_view syntax) {
   }
   while (!syntax.empty() && in.more()) {
     const std::string option = in.peek_word();
+    const Keyword* next = parameter_index().find(option, use.file.parameters.kind);
+    if (is_ignored && next != nullptr && next->support != Support::notice && !in.is_at_value() &&
+        (next->syntax.empty() || next->syntax.ends_with(';'))) {
+      throw Problem{Severity::refused, in.origin(), option + " must start a line of its own"};
+    }
     if (option.ends_with("PASSWORD")) {
       in.word();
       if (in.more()) in.unbroken_argument("a password", true);
@@ -124,7 +129,7 @@ void read_keyword(const Index& index, FileState& file, Cursor& in, TableRule& ru
   if (keyword->read != nullptr) {
     keyword->read(use);
   } else {
-    check_syntax(use, keyword->syntax);
+    check_syntax(use, keyword->syntax, keyword->support == Support::notice);
   }
 }
 
@@ -186,7 +191,8 @@ void read_parameter(FileState& file, Cursor& in) {
 
 void read_clause(FileState& file, Cursor& in, TableRule& rule) {
   const std::string word = in.peek_word();
-  if (in.starts_line() && is_parameter(word) && clause_index().kinds_with(word) == 0) {
+  if (in.starts_line() && !in.follows_comma() && is_parameter(word) &&
+      clause_index().kinds_with(word) == 0) {
     throw Problem{Severity::malformed, in.origin(),
                   fmt::format("the statement before {} must end with `;`", word)};
   }

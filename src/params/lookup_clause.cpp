@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "params/expression_parser.h"
@@ -64,13 +65,17 @@ void bind_markers(const Use& use, Lookup& lookup, std::string_view sql,
     const auto found = by_name.find(ascii_upper(name));
     return found == by_name.end() ? nullptr : found->second;
   };
+  std::string unbound;
+  std::set<const Argument*> used;
   lookup.sql.pieces.emplace_back();
   for (size_t count = 0; !sql.empty();) {
     size_t length = inert_length(sql);
     const Argument* argument = nullptr;
     if (length == 0 && sql[0] == ':') {
       length = std::find_if_not(sql.begin() + 1, sql.end(), is_name_character) - sql.begin();
-      argument = named(sql.substr(1, length - 1));
+      const std::string name(sql.substr(1, length - 1));
+      argument = named(name) != nullptr ? named(name) : named('P' + name);
+      if (argument == nullptr && !name.empty() && !is_digit(name[0])) unbound = name;
     } else if (length == 0 && sql[0] == '?' && !arguments.empty()) {
       argument = named(fmt::format("P{}", ++count));
       if (argument == nullptr && count <= arguments.size()) argument = &arguments[count - 1];
@@ -84,10 +89,14 @@ void bind_markers(const Use& use, Lookup& lookup, std::string_view sql,
       throw Problem{Severity::refused, use.origin, "the query has too many markers"};
     } else {
       bind(lookup, *argument);
+      used.insert(argument);
       lookup.sql.pieces.emplace_back();
     }
     sql.remove_prefix(length);
   }
+  // Alone, either may be meant: an array's slice has a colon too.
+  if (!unbound.empty() && used.size() < arguments.size())
+    throw Problem{Severity::refused, use.origin, "PARAMS has no value for :" + unbound};
 }
 
 /// The enumerator in the place that the next word has in `keywords`.
@@ -108,14 +117,16 @@ void read_lookup(const Use& use) {
   in.expect('(');
   while (in.more()) {
     const Origin origin = in.origin();
-    const std::string_view option =
-        in.choose({"ID", "QUERY", "SPNAME", "PARAMS", "NOPARAMS", "BEFOREFILTER", "AFTERFILTER",
-                   "ERROR", "EXEC", "DBOP", "TRACE", "MAXVARCHARLEN", "PARAMBUFSIZE", "ALLPARAMS"},
-                  "an option of SQLEXEC");
+    const std::string_view option = in.choose(
+        {"ID", "QUERY", "SPNAME", "PARAMS", "NOPARAMS", "BEFOREFILTER", "AFTERFILTER", "ERROR",
+         "EXEC", "DBOP", "TRACE", "MAXVARCHARLEN", "PARAMBUFSIZE", "ALLPARAMS", "ON"},
+        "an option of SQLEXEC");
     if (option == "ID") {
       lookup.id = in.name("a name for the SQLEXEC", "-");
     } else if (option == "QUERY") {
-      query = in.quoted();
+      query = in.sql();
+    } else if (option == "ON") {
+      lookup.operations += in.choose({"INSERT", "UPDATE", "DELETE"}, "an operation").front();
     } else if (option == "SPNAME") {
       procedure = in.table_pattern();
     } else if (option == "PARAMS") {

@@ -20,7 +20,9 @@ void read_user(const Use& use) {
     start.hide_until(in);
     throw Problem{Severity::refused, start.origin(), "write USERID user, PASSWORD password"};
   }
-  if (database != user.npos && named.database.empty()) named.database = user.substr(database + 1);
+  std::string given = database == user.npos ? "" : user.substr(database + 1);
+  if (in.accept('@')) given = in.argument("a database");
+  if (named.database.empty()) named.database = std::move(given);
 }
 
 void read_database(const Use& use) {
@@ -92,13 +94,16 @@ void read_option(const Use& use, std::initializer_list<Options> groups) {
       } else if (name.ends_with('=') || in.peek() == '(') {
         in.skip_part();
       }
+      while (in.is_at_value()) in.skip_part();
       return;
     }
   }
   if (!option.starts_with('_')) in.fail_unknown("an option of " + use.keyword, known);
   in.word();
   use.report(Support::notice, origin, shown, "It is for Oracle");
-  if (!in.at_end() && in.peek() != ',' && in.peek() != '_') in.skip_part();
+  if (!in.at_end() && in.peek() != ',' && in.peek() != '_' &&
+      std::ranges::count(known, in.peek_word()) == 0)
+    in.skip_part();
 }
 
 void read_options(const Use& use, std::initializer_list<Options> groups) {
@@ -203,7 +208,7 @@ void read_ddl_options(const Use& use) {
                  "REPORT NOREPORT ADDTRANDATA UPDATEMETADATA REMOVECOMMENTS BEFORE AFTER NOTAG "
                  "DEFAULTUSERPASSWORD= DEFAULTUSERPASSWORDALIAS= REPLICATEPASSWORD "
                  "NOREPLICATEPASSWORD USEPASSWORDVERIFIERLEVEL= ABEND RETRYOP RETRYDELAY= "
-                 "MAXRETRIES=",
+                 "MAXRETRIES= ENCRYPTKEY= BLOWFISH AES128 AES192 AES256",
                  "It is for Oracle"},
                 {Support::later,
                  "GETREPLICATES IGNOREREPLICATES GETAPPLOPS IGNOREAPPLOPS MAPDERIVED "

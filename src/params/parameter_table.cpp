@@ -175,7 +175,7 @@ void read_standalone_sql(const Use& use) {
     in.skip_part();
     return use.report(Support::refused, use.origin, "SQLEXEC with options, outside TABLE and MAP");
   }
-  StandaloneSql statement{use.file.sources.place(use.origin), {{in.quoted()}}};
+  StandaloneSql statement{use.file.sources.place(use.origin), {{in.sql()}}};
   while (in.more()) {
     if (in.choose({"EVERY", "ONEXIT"}, "an option of SQLEXEC") == "EVERY") {
       statement.every = read_duration(in, 1);
@@ -207,6 +207,7 @@ void read_exclusion(const Use& use) {
       continue;
     }
     if (use.keyword == "SCHEMAEXCLUDE") tables = {tables.schema, tables.table, {"*"}};
+    if (tables.catalog.text.empty()) tables.catalog = use.file.catalog;
     use.parameters().rules.exclusions.push_back(
         {std::move(tables), use.is_in(FileKind::extract) ? use.file.trail : std::nullopt});
     in.accept("NORENAME");
@@ -482,6 +483,7 @@ constexpr auto kParameters = std::to_array<Keyword>({
     {"DYNAMICRESOLUTION NODYNAMICRESOLUTION TCPSOURCETIMER NOTCPSOURCETIMER PASSTHRUMESSAGES "
      "NOPASSTHRUMESSAGES",
      kGroups, notice, "", kTuning},
+    {"NOEXTATTR", kDefgen, notice, "", "It is for older releases"},
     {"TRACE TRACE2", kGroups, notice, "[option]...", "Strait writes no trace files"},
     {"BR THREADOPTIONS", kExtract, notice, "[option]...", kForOracle},
     {"NOUSERID BULKLOAD INSERTAPPEND NOINSERTAPPEND NOTRACETABLE", kGroups, notice, "[option]...",
@@ -538,7 +540,8 @@ constexpr auto kParameters = std::to_array<Keyword>({
     {"SOURCECHARSET TRAILCHARSET CHARMAP SESSIONCHARSET REPLACEBADCHAR NOCHARSETCONVERSION",
      kGroups | kGlobals, refused, "[option]...", "Text in a trail is UTF-8"},
     {"SOURCETIMEZONE REPLACEBADNUM SPACESTONULL MAXDISCARDRECS NOALLOWNULLABLEKEYS "
-     "NOBINARYCHARS NOFILTERDUPS FILTERDUPS MAPINVISIBLECOLUMNS PRESERVETARGETTIMEZONE",
+     "NOBINARYCHARS NOFILTERDUPS FILTERDUPS MAPINVISIBLECOLUMNS NOMAPINVISIBLECOLUMNS "
+     "PRESERVETARGETTIMEZONE",
      kGroups | kGlobals, refused, "[option]...", kChangesData},
     {"SHOWSYNTAX", kReplicat, refused, "[option]...", "Strait does not ask before each statement"},
 });

@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <filesystem>
+#include <set>
 
 #include "base/text.h"
 #include "params/keywords.h"
@@ -42,6 +43,17 @@ void check_catalogs(FileState& file) {
   for (const TableRule& rule : rules)
     catalogs[ascii_lower(rule.source.catalog.text)] = rule.source.catalog.has_wildcard();
   catalogs.erase("");
+  std::map<std::string, std::string> catalog_of_source;
+  for (const TableRule& rule : rules) {
+    const std::string catalog = ascii_lower(rule.source.catalog.text);
+    if (!catalog.empty() &&
+        catalog_of_source.emplace(ascii_lower(rule.source.display()), catalog).first->second !=
+            catalog) {
+      file.sources.refuse(rule.place.origin,
+                          "a group reads one database, so it cannot tell this table from its "
+                          "namesake in another catalog");
+    }
+  }
   const bool has_wildcard = std::ranges::any_of(catalogs, [](auto& one) { return one.second; });
   for (const Name& excluded : file.excluded_catalogs) {
     if (has_wildcard || catalogs.contains(ascii_lower(excluded.text)) ||
@@ -67,6 +79,18 @@ void conclude(FileState& file) {
     }
   }
   if (rules.rules.empty()) return;
+  std::set<std::tuple<size_t, std::string>> pairs;
+  for (const TableRule& rule : rules.rules) {
+    const std::string pair =
+        rule.source.display() + '>' + (rule.target ? rule.target->display() : "");
+    const bool is_repeat = !pairs.emplace(rule.trail, ascii_lower(pair)).second;
+    if (is_repeat && !rule.toggles[Toggle::duplicate_maps] &&
+        (rule.target || file.parameters.kind == FileKind::extract)) {
+      file.sources.notice(rule.place.origin,
+                          "this statement has no effect. An earlier one has its source and target; "
+                          "ALLOWDUPTARGETMAP makes both count");
+    }
+  }
   for (const auto& [origin, keyword] : file.unbound) {
     file.sources.notice(
         origin, keyword + " has no effect. It binds the statements after it, and none follows");

@@ -164,9 +164,12 @@ class Splitter {
       return true;
     }
     // Without an `&`, a line goes on only when it is plainly unfinished.
-    const bool is_unfinished = draft.parentheses > 0 || input_.peek(next) == ',' ||
-                               last_written(draft).value_or(Character()).byte == ',';
-    return is_last || !is_unfinished || draft.problem || is_parameter(word) ||
+    const bool is_unfinished =
+        draft.parentheses > 0 || input_.peek(next) == ',' ||
+        (draft.keyword.ends_with("EXCLUDE") && draft.text.size() <= draft.keyword.size() + 1) ||
+        last_written(draft).value_or(Character()).byte == ',';
+    const bool starts_another = is_parameter(word) && (draft.keyword != "DDL" || word != "INCLUDE");
+    return is_last || !is_unfinished || draft.problem || starts_another ||
            input_.peek(next) == macros_.sign() || input_.is_comment_at(next);
   }
 
@@ -261,7 +264,7 @@ class Splitter {
     const std::string name = input_.name_at(1, "-$");
     const bool has_list = input_.peek(input_.after_blanks(1 + name.size())) == '(';
     if (!draft.text.empty() && (name.empty() || !has_list)) {
-      const bool may_be_call = lacks_library_ && !name.empty() && draft.spans_lines();
+      const bool may_be_call = lacks_library_ && !name.empty();
       if (!may_be_call) return;
     }
     const Origin origin = input_.front().origin;

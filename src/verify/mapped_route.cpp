@@ -45,6 +45,7 @@ Dependencies dependencies_of(const Expr& expr, const RowMapper& mapper) {
   const std::vector<std::string> lookups = lookup_names(mapper.rule());
   Compiler compiler(mapper.input().get(), lookups);
   compiler.whole = &expr;
+  compiler.range_key = mapper.identifying_columns();
   std::ignore = compiler.compile(expr);
   return compiler.dependencies;
 }

@@ -37,7 +37,7 @@ class TableMatcher {
     index_routes(sources);
     for (const ListedTable& table : sources) add_source_table(table);
     add_vanished_tables();
-    if (!context_.pipeline) remark_on_idle_statements();
+    if (!context_.pipeline) add_idle_statements();
     mark_shared_sources();
     refuse_shared_targets();
     for (const ListedTable& table : targets_) {
@@ -174,7 +174,8 @@ class TableMatcher {
     }
   }
 
-  void remark_on_idle_statements() {
+  /// A misspelt name would leave its target unchecked.
+  void add_idle_statements() {
     for (const auto& file : context_.mapping.applies) {
       for (const TableRule& rule : file->rules) {
         const auto is_for_it = [&](const TableRoute& route) {
@@ -182,9 +183,12 @@ class TableMatcher {
         };
         if (!rule.target || rule.source.has_wildcard() || std::ranges::any_of(routes_, is_for_it))
           continue;
-        remarks_.push_back(
-            fmt::format("the statement at {} maps {}, which the source does not send",
-                        rule.place.text, rule.source.display()));
+        const ListedTable named{{rule.source.schema.text, rule.source.table.text}};
+        if (!rules_.selects(named)) continue;
+        Pair& pair = pairs_.emplace_back(Pair{.source_table = named, .is_routed = true});
+        pair.target_table = TableName{rule.target->schema.text, rule.target->table.text};
+        pair.error = fmt::format("the statement at {} maps {}, which the source does not send",
+                                 rule.place.text, rule.source.display());
       }
     }
   }

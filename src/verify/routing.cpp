@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/bytes.h"
+#include "mapping/expression/decimal.h"
 #include "mapping/routes.h"
 
 namespace strait {
@@ -143,15 +144,58 @@ Routes routes_of_pipeline(const PipelineLink& pipeline, const Mapping& mapping,
   return routes;
 }
 
-/// Of the first trail that has the table.
-std::vector<Route> first_captures(const RuleSet& captures, const TableName& table,
-                                  std::span<const TableName> siblings) {
+/// The number of each @RANGE, and of how many.
+using Ranges = std::vector<std::pair<int64_t, int64_t>>;
+
+void add_ranges(const Expr& expr, Ranges& ranges) {
+  if (expr.kind == Expr::Kind::call && expr.text == "@RANGE") {
+    ranges.emplace_back(whole_number(expr.arguments[0].text).value_or(0),
+                        whole_number(expr.arguments[1].text).value_or(0));
+  }
+  for (const Expr& argument : expr.arguments) add_ranges(argument, ranges);
+}
+
+Ranges ranges_of(std::initializer_list<const TableRule*> rules) {
+  Ranges ranges;
+  for (const TableRule* rule : rules) {
+    for (const RowFilter& filter : rule->filters) add_ranges(filter.test, ranges);
+  }
+  return ranges;
+}
+
+/// Whether these, which differ only in their ranges, together take every row.
+bool cover_all_ranges(const std::set<Ranges>& all) {
+  const auto counts = &Ranges::value_type::second;
+  size_t left = all.size();
+  for (const auto& [number, count] : *all.begin()) left /= static_cast<size_t>(count);
+  return left > 0 && std::ranges::all_of(all, [&](const Ranges& ranges) {
+           return std::ranges::equal(ranges, *all.begin(), {}, counts, counts);
+         });
+}
+
+/// A table's statements in the first trail that has it.
+struct Captures {
+  std::vector<Route> routes;
+  bool vary_by_trail = false;
+};
+
+Captures first_captures(const RuleSet& captures, const TableName& table,
+                        std::span<const TableName> siblings) {
   size_t trails = 0;
   for (const TableRule& rule : captures.rules) trails = std::max(trails, rule.trail + 1);
-  std::vector<Route> found;
-  for (size_t trail = 0; trail < trails && found.empty() && captures.globs.selects(table); ++trail)
-    found = find_captures(captures, table, siblings, trail);
-  return found;
+  const auto effect_of = [&](const Route& route) {
+    std::string text = route.target.display();
+    append_effect(text, {route.rule, &captures});
+    return std::pair(text, ranges_of({route.rule}));
+  };
+  Captures first;
+  for (size_t trail = 0; trail < trails && captures.globs.selects(table); ++trail) {
+    const std::vector<Route> found = find_captures(captures, table, siblings, trail);
+    if (first.routes.empty()) first.routes = found;
+    first.vary_by_trail |=
+        !found.empty() && !std::ranges::equal(found, first.routes, {}, effect_of, effect_of);
+  }
+  return first;
 }
 
 Routes routes_of_files(const Mapping& mapping, const std::vector<ListedTable>& sources,
@@ -164,7 +208,8 @@ Routes routes_of_files(const Mapping& mapping, const std::vector<ListedTable>& s
   const std::vector<TableName> siblings = names_in(sources);
   Routes routes;
   for (const ListedTable& table : sources) {
-    for (const Route& capture : first_captures(captures, table.name, siblings)) {
+    const Captures first = first_captures(captures, table.name, siblings);
+    for (const Route& capture : first.routes) {
       for (const RuleSet* applies : replicats) {
         for (const Route& apply : find_routes(*applies, capture.target, siblings, names)) {
           if (apply.target.name.empty()) continue;
@@ -173,6 +218,11 @@ Routes routes_of_files(const Mapping& mapping, const std::vector<ListedTable>& s
                             apply.target,
                             {capture.rule, &captures},
                             {apply.rule, applies}});
+          if (first.vary_by_trail)
+            routes.back().error =
+                "the Extract's trails have it in different forms, and no file tells which of them "
+                "a "
+                "Replicat reads; give --params an Extract's file with one trail";
         }
       }
     }
@@ -183,11 +233,7 @@ Routes routes_of_files(const Mapping& mapping, const std::vector<ListedTable>& s
 }  // namespace
 
 bool TableRoute::makes_history() const {
-  const auto inserts = [&](RecordKind kind) {
-    const Toggles& on = apply.rule->toggles;
-    return on.takes(kind) && on.applied_as(kind) == RecordKind::insert;
-  };
-  return apply.rule != nullptr && (inserts(RecordKind::update) || inserts(RecordKind::remove));
+  return apply.rule != nullptr && apply.rule->toggles.makes_history();
 }
 
 bool TableRoute::is_plain() const {
@@ -219,10 +265,22 @@ Routes find_table_routes(const CompareContext& context, const std::vector<Listed
                              source_traits.default_schema});
   }
   Routes routes;
-  std::set<std::string> effects;
+  std::map<std::string, std::set<Ranges>> effects;
   for (TableRoute& route : found) {
     if (!route.error) note_departure(route);
-    if (route.error || effects.insert(route.effect()).second) routes.push_back(std::move(route));
+    if (!route.error) {
+      std::set<Ranges>& alike = effects[route.effect()];
+      const bool is_first = alike.empty();
+      alike.insert(ranges_of({route.capture.rule, route.apply.rule}));
+      if (!is_first) continue;
+    }
+    routes.push_back(std::move(route));
+  }
+  for (TableRoute& route : routes) {
+    if (!route.error && !cover_all_ranges(effects.at(route.effect())))
+      route.error =
+          "the statements take only some of its ranges to this table; give --params the files of "
+          "all";
   }
   return routes;
 }

@@ -220,21 +220,21 @@ def test_tables_that_are_no_copies_are_never_called_equal(sides, params):
         fill(sides, table, "SELECT id FROM people")
     flags = params(
         "\n".join(f"MAP people, TARGET {table}, {text};" for table, text in statements.items()),
-        "MAP people, TARGET halves, FILTER (@RANGE (2, 2));\nMAP nobody, TARGET kept;\n"
+        "MAP people, TARGET halves, FILTER (@RANGE (2, 2));\nMAP nobody, TARGET unsent;\n"
         "IGNOREDELETES\nMAP people, TARGET kept;",
     )
     report = sides.repair(*flags, result="incomplete")
     found = by_target(report)
     assert (found.pop("halves")["result"], found.keys()) == (
         "equal",
-        {"timed", "bad_key", "misspelt", "kept"},
+        {"timed", "bad_key", "misspelt", "kept", "unsent"},
     )
     reasons = {"timed": "time", "bad_key": "to column id", "misspelt": "idd", "kept": "IGNOREDEL"}
     for table, reason in reasons.items():
         assert reason in found[table]["error"]
         assert_holds(sides, table, "SELECT id FROM people")
-    for remark in ("history keeps a history of public.people", "maps nobody"):
-        assert any(remark in caveat for caveat in report["caveats"]), report["caveats"]
+    assert "maps nobody" in found["unsent"]["error"]
+    assert any("history keeps a history" in caveat for caveat in report["caveats"]), report
     assert_refused(sides.start("repair", "--map", "people=people", *flags), "no table people")
     sides.target.execute("CREATE TABLE people (id int)")
     assert_refused(sides.start("repair", "--map", "people=people", *flags), "no statement maps")
@@ -329,3 +329,33 @@ def test_a_live_pipeline_is_compared_and_repaired_through_its_files(postgresql_p
     [refused] = [table for table in unmapped["tables"] if table["target"] == "public.staff"]
     assert "--home" in refused["error"]
     assert sides.target.value("SELECT count(*) FROM staff WHERE card LIKE '4111%%'") == 0
+
+
+@pytest.mark.parametrize(
+    ("replicat", "extract", "reason"),
+    [
+        ("MAP people, TARGET half, FILTER (@RANGE (1, 2));", None, "some of its ranges"),
+        (
+            "MAP people, TARGET half;",
+            "TABLE people, FILTER (id < 9);\nEXTTRAIL dirdat/ab\nTABLE people, FILTER (id >= 9);",
+            "different forms",
+        ),
+    ],
+    ids=["ranges", "trails"],
+)
+def test_a_table_whose_share_is_not_known_is_not_repaired(sides, params, replicat, extract, reason):
+    sides.target.execute("CREATE TABLE half (id int PRIMARY KEY); INSERT INTO half VALUES (20)")
+
+    report = sides.repair(*params(replicat, extract=extract), result="incomplete")
+
+    assert reason in report.table("people")["error"]
+    assert_holds(sides, "half", "SELECT 20")
+
+
+def test_the_files_time_zone_holds(sides, params):
+    sides.target.execute("CREATE TABLE hours (id int PRIMARY KEY, hour text)")
+    statement = "MAP people, TARGET hours, COLMAP (id = id, hour = @DATE ('HH', 'CDATE', id));"
+
+    sides.repair(*params(f"SETENV (TZ = 'Asia/Tokyo')\n{statement}"))
+
+    assert_holds(sides, "hours", "SELECT id, '09' FROM people")

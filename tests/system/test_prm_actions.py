@@ -313,3 +313,33 @@ def test_defgen_writes_the_layouts(source, tmp_path):
     assert len(definitions()) == 6
     defgen("PURGE")
     assert len(definitions()) == 3
+
+
+def test_a_marker_stops_the_group_although_its_change_is_discarded(groups):
+    groups.create(T, target=T.replace("n int", "n int CHECK (n > 1)"))
+    groups.capture(*inserts(1, 2))
+
+    groups.apply("REPERROR (DEFAULT, DISCARD)\nMAP t, TARGET t, EVENTACTIONS (STOP);")
+
+    assert (groups.ids("t"), len(groups.discards())) == ([], 1)
+
+
+def test_an_event_that_discards_a_change_keeps_it_from_its_table(groups):
+    groups.create(T)
+    groups.capture(*inserts(1))
+
+    groups.apply("MAP t, TARGET t, EVENTACTIONS (DISCARD);")
+
+    assert (groups.ids("t"), len(groups.discards("note"))) == ([], 1)
+
+
+def test_a_lookup_in_pieces_runs_for_one_operation(groups):
+    groups.create(T, target=T + "CREATE TABLE calls (id int)")
+    groups.capture(*inserts(1, 2), "UPDATE t SET n = 7 WHERE id = 2")
+
+    groups.apply(
+        """MAP t, TARGET t, SQLEXEC (ID note, ON UPDATE, QUERY "INSERT INTO calls "
+          "VALUES (:1)", PARAMS (p1 = AFTER n));"""
+    )
+
+    assert groups.ids("calls") == [7]

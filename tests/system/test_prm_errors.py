@@ -256,7 +256,7 @@ def test_an_extract_discards_what_it_cannot_map(groups):
     groups.apply("MAP t, TARGET t;")
 
     assert groups.rows("t", "id, n") == [(2, 50)]
-    assert [d["after"]["id"] for d in groups.discards(group="ext")] == ["1"]
+    assert [d["after"]["id"] for d in groups.discards("capture", group="ext")] == ["1"]
 
 
 def test_a_fault_of_the_server_is_not_taken_for_a_bad_row(new_cluster, source, new_groups):

@@ -54,7 +54,7 @@ def test_a_history_has_each_changes_images_position_time_and_operation(groups_be
         "CREATE TABLE t (id int PRIMARY KEY, n int)",
         target="""CREATE TABLE t (rank serial, id int, n int, old int, op text, image text,
             place text, done int, since int, csn numeric, xid bigint, at timestamptz,
-            seen timestamptz, julian bigint)""",
+            seen timestamptz, julian bigint, beat timestamptz)""",
         extract="GETUPDATEBEFORES\nTABLE t;",
     )
     started = datetime.now(UTC) - timedelta(seconds=1)
@@ -72,7 +72,8 @@ def test_a_history_has_each_changes_images_position_time_and_operation(groups_be
           place = @GETENV ('GGHEADER', 'TRANSACTIONINDICATOR'),
           done = @GETENV ('STATS', 'TABLE', 't', 'DML'), since = @GETENV ('DELTASTATS', 'UPDATE'),
           csn = @GETENV ('TRANSACTION', 'CSN'), xid = @GETENV ('TRANSACTION', 'XID'),
-          julian = @GETENV ('JULIANTIMESTAMP'));"""
+          julian = @GETENV ('JULIANTIMESTAMP'),
+          beat = @DATE ('YYYY-MM-DD HH:MI:SS', 'JTS', @GETENV ('JULIANTIMESTAMP')));"""
     )
 
     assert groups.rows("t", "rank, id, n, old, op, image, place, done, since") == [
@@ -85,6 +86,7 @@ def test_a_history_has_each_changes_images_position_time_and_operation(groups_be
     assert first[0] <= first_end < second[0]
     assert first[1] == xid
     assert started < first[2] < committed < second[2]
-    for seen, julian in groups.rows("t", "seen, julian"):
+    for seen, julian, beat in groups.rows("t", "seen, julian, beat"):
+        assert started < beat < datetime.now(UTC)
         assert started < seen < datetime.now(UTC)
         assert abs((julian - 210866760000000000) / 1e6 - seen.timestamp()) < 5

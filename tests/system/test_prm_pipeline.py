@@ -206,3 +206,87 @@ def test_old_rows_need_a_full_row_image(new_mysql_cluster, sqlite_target, new_pi
     pipeline.catch_up()
     pipeline.source.execute("SET binlog_row_image = MINIMAL; DELETE FROM items WHERE id = 2")
     stops(pipeline, "binlog_row_image", "--reload")
+
+
+def test_a_large_unchanged_value_is_not_taken_for_a_missing_one(sqlite_pipeline):
+    pipeline = sqlite_pipeline
+    table = "CREATE TABLE t (id int PRIMARY KEY, n int, s text);"
+    large = "SELECT 1, 1, string_agg(md5(g::text), '') FROM generate_series(1, 400) g"
+    pipeline.target.execute(table)
+    add_map(
+        pipeline,
+        "MAP t, TARGET t, COLMAP (USEDEFAULTS, s = @IF (@COLTEST (s, NULL, MISSING), '', s));",
+    )
+
+    follows(started(pipeline, f"{table} INSERT INTO t {large}"), "UPDATE t SET n = 2")
+
+
+def test_nothing_goes_round_a_mask(sqlite_pipeline):
+    pipeline = sqlite_pipeline
+    pipeline.target.execute("CREATE TABLE people (id int PRIMARY KEY, region text, card text)")
+    edit(
+        pipeline,
+        "capture",
+        "TABLE *.*;",
+        """REPERROR (DEFAULT, DISCARD)
+        TABLE *.*, COLMAP (USEDEFAULTS, region = @IF (id = 1, 1 / 0, '?'));""",
+    )
+    add_map(pipeline, "MAP people, TARGET people, COLMAP (USEDEFAULTS, card = '*');")
+    started(pipeline, PEOPLE)
+
+    assert "Extract discarded" in pipeline.run("replay", "--json", check=False).stdout
+    pipeline.source.execute("ALTER TABLE people RENAME TO renamed")
+    pipeline.catch_up()
+
+    assert ordered(pipeline.target, "people") == [(2, "?", "*"), (3, "?", "*")]
+    assert pipeline.target.query("SELECT name FROM sqlite_master WHERE name = 'renamed'") == []
+
+
+@pytest.mark.parametrize("pair", ["postgresql-sqlite", "mariadb-sqlite"])
+def test_rows_follow_one_filter_beside_others_and_the_load_has_a_csn(pipeline_between, pair):
+    pipeline = pipeline_between(pair)
+    pipeline.source.execute(ITEMS)
+    add_map(
+        pipeline,
+        """MAP items, TARGET items, FILTER (stock < 3), FILTER (ON INSERT, id > 0),
+          FILTER (@GETENV ('TRANSACTION', 'CSN') > 0);""",
+    )
+    assert "2 of 3 rows" in pipeline.catch_up().stderr
+
+    pipeline.source.execute("UPDATE items SET stock = 9 WHERE id = 1")
+    pipeline.catch_up()
+
+    assert ordered(pipeline.target, "items") == [(2, "two", 2)]
+
+
+def test_a_new_filter_stops_at_a_delete_that_it_cannot_test(sqlite_pipeline):
+    pipeline = started(sqlite_pipeline)
+    pipeline.source.execute("DELETE FROM items WHERE id = 1")
+    add_map(pipeline, "MAP items, TARGET items, FILTER (stock < 100);")
+
+    stops(pipeline, "--reload")
+
+    pipeline.catch_up("--reload", "items")
+    pipeline.assert_equal()
+
+
+def test_sql_that_sets_up_a_session_runs_on_each_connection_and_other_sql_once(postgresql_pipeline):
+    pipeline = postgresql_pipeline
+    target = pipeline.target
+    target.execute(
+        """CREATE TABLE starts (); CREATE TABLE items (id int PRIMARY KEY, name text, stock int,
+          tenant text DEFAULT current_setting('app.tenant'))"""
+    )
+    add_map(pipeline, "SQLEXEC 'SET app.tenant = x'\nSQLEXEC 'INSERT INTO starts DEFAULT VALUES'")
+    pipeline.source.execute(ITEMS)
+    running = pipeline.start_streaming()
+
+    target.execute(
+        """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE datname = current_database() AND application_name LIKE 'strait%'"""
+    )
+    pipeline.source.execute("INSERT INTO items VALUES (4)")
+    running.wait_until(lambda: target.value("SELECT count(*) FROM items") == 4, "the new row")
+
+    assert target.query("SELECT DISTINCT tenant FROM items") == [("x",)]
+    assert target.value("SELECT count(*) FROM starts") == 1

@@ -413,3 +413,58 @@ def test_a_name_that_is_not_there_is_placed_and_nothing_is_lost(groups):
 
     groups.write_extract("TABLE orders; TABLE odrers;")
     assert "odrers" in groups.capture(check=False).stderr
+
+
+def test_a_bare_wildcard_keeps_schemas_apart(groups):
+    groups.source.execute("CREATE SCHEMA other;" + tables("other.t"))
+    groups.create(tables("t"))
+    groups.capture("INSERT INTO t VALUES (1); INSERT INTO other.t VALUES (2)")
+
+    groups.abends("MAP *.*, TARGET *;", "both it and")
+    groups.target.execute(tables("other_t"))
+    groups.apply()
+
+    assert (groups.ids("t"), groups.ids("other_t")) == ([1], [2])
+
+
+def test_an_exclusion_holds_for_its_own_catalog(groups):
+    groups.create(tables("a", "b"))
+    groups.capture("INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)")
+    groups.write_replicat(
+        """EXTTRAIL dirdat/ea
+        MAPEXCLUDE other.public.a
+        MAPEXCLUDE ours.public.b
+        MAP ours.public.*, TARGET *;"""
+    )
+
+    groups.start("rep", "--until-caught-up").wait()
+
+    assert (groups.ids("a"), groups.ids("b")) == ([1], [])
+
+
+def test_a_range_keeps_each_row_of_a_keyless_table_in_one_group(groups):
+    groups.create("CREATE TABLE t (id int, n int)")
+    groups.capture(
+        "INSERT INTO t SELECT n, 0 FROM generate_series(1, 9) n", *["UPDATE t SET n = n + 1"] * 3
+    )
+    groups.abends("MAP t, TARGET t, FILTER (@RANGE (1, 2));", "has no key")
+
+    for n in (1, 2):
+        groups.apply(f"MAP t, TARGET t, KEYCOLS (id), FILTER (@RANGE ({n}, 2));", group=f"r{n}")
+
+    assert groups.rows("t") == [(id, 3) for id in range(1, 10)]
+
+
+def test_an_update_inserted_without_all_its_values_gets_a_warning(groups):
+    groups.create(
+        tables("t"),
+        target="CREATE TABLE t (id int, n int, s text)",
+        extract="LOGALLSUPCOLS\nTABLE t;",
+    )
+    groups.write_extract("COMPRESSUPDATES\nIGNOREUPDATEBEFORES\nTABLE t;")
+    groups.capture("INSERT INTO t VALUES (1, 1, 'a')", "UPDATE t SET n = 2")
+
+    strait = groups.apply("INSERTUPDATES\nMAP t, TARGET t;")
+
+    assert groups.rows("t") == [(1, 1, "a"), (1, 2, None)]
+    assert "lacks unchanged values" in strait.stderr

@@ -55,6 +55,9 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
 Evaluator Compiler::compile(const Expr& expr) {
   switch (expr.kind) {
     case Expr::Kind::number: {
+      if (expr.text.find_first_of("eE") != std::string::npos &&
+          expr.text.size() - expr.text.find_last_of("eE+-") > 4)
+        throw BadExpression(expr, "an exponent may have three digits", true);
       const auto digits = plain_number(expr.text);
       if (!digits) throw BadExpression(expr, expr.text + " is not a number");
       return constant(LogicalType::decimal, *digits);
@@ -104,12 +107,13 @@ Evaluator Compiler::lookup_result(const Expr& name) {
     throw BadExpression(name, "write the ID of a SQLEXEC, a dot, and the name of its result");
   }
   mark_unreproducible("a lookup");
-  if (table_ == nullptr) return {};
   const std::vector<std::string_view> names(lookup_names_.begin(), lookup_names_.end());
   const auto index = find_name(names, name.qualifier, false);
   if (!index) {
-    throw BadExpression(name, fmt::format("this statement has no SQLEXEC called {}{}",
-                                          name.qualifier, suggestion(name.qualifier, names)));
+    throw BadExpression(name,
+                        fmt::format("this statement has no SQLEXEC called {}{}", name.qualifier,
+                                    suggestion(name.qualifier, names)),
+                        true);
   }
   return [i = *index, name](Frame& frame) {
     if (frame.lookups == nullptr || (*frame.lookups)[i].empty()) return Datum();

@@ -19,6 +19,7 @@ struct Dependencies {
   bool old_row = false;
   bool range = false;
   bool statistics = false;
+  bool tests_presence = false;
   /// The first thing that keeps it from following from the source's row alone, or empty.
   std::string unreproducible;
 };
@@ -41,15 +42,19 @@ class Compiler {
   [[nodiscard]] const TableSchema* table() const { return table_; }
   void mark_unreproducible(std::string why);
 
-  /// A column with a time zone takes its values in UTC.
-  [[nodiscard]] bool reads_clocks_in_utc() const {
-    return destination && destination->logical == LogicalType::instant;
+  /// Whether the call's result goes straight to a column with a time zone. Local time would be
+  /// ambiguous for an hour each year.
+  [[nodiscard]] bool wants_instant(const Expr& call) const {
+    return whole == &call && destination && destination->logical == LogicalType::instant;
   }
 
   Dependencies dependencies;
   // The column that takes the result, and the expression that gives it.
   std::optional<ColumnType> destination;
   const Expr* whole = nullptr;
+
+  /// What @RANGE hashes when it names no column. Nullopt for the table's key.
+  std::optional<std::vector<ColumnIndex>> range_key;
 
  private:
   const TableSchema* table_;

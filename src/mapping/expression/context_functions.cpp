@@ -36,6 +36,8 @@ Evaluator lookup(const Expr& call, Compiler& compiler) {
 }
 
 Evaluator token(const Expr& call, Compiler& compiler) {
+  if (call.arguments[0].kind == Expr::Kind::call)
+    throw BadExpression(call, "@TOKEN takes a name in quotes", true);
   compiler.mark_unreproducible("a token");
   return [name = user_token_name(call.arguments[0].text)](Frame& frame) {
     const auto value = find_token(frame.record.tokens, name);
@@ -65,11 +67,13 @@ Evaluator range(const Expr& call, Compiler& compiler) {
   }
   std::vector<Evaluator> parts = compiler.compile_all(std::span(call.arguments).subspan(2));
   if (const TableSchema* table = compiler.table(); table != nullptr && parts.empty()) {
-    const auto add = [&](const Column& column) {
-      parts.push_back(compiler.compile({Expr::Kind::name, column.name}));
-    };
-    for (const ColumnIndex index : table->key) add(table->columns[index]);
-    if (table->key.empty()) std::ranges::for_each(table->columns, add);
+    for (const ColumnIndex index : compiler.range_key.value_or(table->key))
+      parts.push_back(compiler.compile({Expr::Kind::name, table->columns[index].name}));
+    if (parts.empty()) {
+      throw BadExpression(call,
+                          fmt::format("{} has no key; give @RANGE columns that no update changes",
+                                      table->name.display()));
+    }
   }
   compiler.dependencies.range = true;
   return [parts, wanted = static_cast<uint64_t>(*bucket - 1),
@@ -108,7 +112,8 @@ std::vector<Function> context_functions() {
       {"@BEFORE", "column",
        "Its value before the change; also written `BEFORE column` and `BEFORE.column`", kOne,
        nullptr, before},
-      {"@AFTER", "column", "Its value after the change", kOne, nullptr, after},
+      {"@AFTER", "column", "Its value after the change; also written as @BEFORE is", kOne, nullptr,
+       after},
       {"@BEFOREAFTER", "column", "The value before if there is one, else the value after", kOne,
        nullptr, before_or_after},
       {"@GETVAL", "id.name", "A result of the SQLEXEC with that ID; also written `id.name`", kOne,
@@ -120,7 +125,7 @@ std::vector<Function> context_functions() {
        database_function},
       {"@RANGE",
        "i, n [, column, ...]",
-       "Whether the key, or those columns, hash to range i of n",
+       "Whether the key, KEYCOLS or those columns hash to range i of n",
        {2, kAnyNumber},
        nullptr,
        range},

@@ -60,16 +60,43 @@ Element take_element(std::string_view& format) {
   return static_cast<Element>(found - kElements.begin());
 }
 
+/// Days or seconds since some epoch.
+bool is_count(Element element) {
+  using enum Element;
+  return std::ranges::count(std::array{stratus, jtsgmt, jtslct, cdate, jul, jts}, element) > 0;
+}
+
+/// As text for that format. A number has lost the zeros before its first field.
+std::string spelled_for(std::string_view format, const Datum& value) {
+  if (value.type == LogicalType::instant) {
+    if (const auto moment = local_moment(value)) return format_moment(*moment);
+  }
+  std::string text(value.bytes);
+  const std::string fields = ascii_upper(format);
+  if (!value.is_numeric() || fields.find_first_not_of("CYMDHISF") != fields.npos) return text;
+  const size_t date_width = fields.find("HH");
+  const size_t width = std::min(text.size() <= date_width ? date_width : SIZE_MAX, fields.size());
+  return text.insert(0, width - std::min(width, text.size()), '0');
+}
+
 /// Gathers a moment from several values, each with its format.
 class DateReader {
  public:
   void read(std::string_view format, std::string_view text) {
+    bool is_packed = true;
     while (!format.empty() && is_valid_) {
       const Element element = take_element(format);
+      is_packed &= element != Element::literal && !is_count(element);
       // A date without a time of day is at midnight.
       if (text.empty() && (element >= Element::hh || element == Element::ffffff)) continue;
       read(element, text);
     }
+    // The rest may be a time that is not wanted, but not PM, BC, or more of the last number.
+    const auto are_letters = [](char a, char b) {
+      return std::isalpha(a & 0x7f) != 0 && std::isalpha(b & 0x7f) != 0;
+    };
+    is_valid_ &= std::ranges::adjacent_find(text, are_letters) == text.end() &&
+                 (is_packed || !take_digits(text, 1, 1));
   }
 
   [[nodiscard]] std::optional<Moment> result() {
@@ -123,7 +150,7 @@ class DateReader {
       case jts:
       case jtsgmt: parts_ = split_moment(to_local(digits(text, 1, 18) - kJulianEpoch)); break;
       case jtslct: parts_ = split_moment(digits(text, 1, 18) - kJulianEpoch); break;
-      case cdate: parts_ = split_moment(to_local(digits(text, 1, 12) * kMicrosInSecond)); break;
+      case cdate: parts_ = split_moment(to_local(digits(text, 1, 11) * kMicrosInSecond)); break;
       case stratus:
         parts_ =
             split_moment(to_local((digits(text, 1, 16) / 65536 + kStartOf1980) * kMicrosInSecond));
@@ -173,7 +200,8 @@ std::optional<std::string> write(Element element, Moment moment, const MomentPar
 
 Datum convert_date(Arguments values, Arena& arena) {
   DateReader reader;
-  for (size_t i = 1; i < values.size(); i += 2) reader.read(values[i].bytes, values[i + 1].bytes);
+  for (size_t i = 1; i < values.size(); i += 2)
+    reader.read(values[i].bytes, spelled_for(values[i].bytes, values[i + 1]));
   const auto moment = reader.result();
   if (!moment) return Datum::invalid();
   const MomentParts parts = split_moment(*moment);
@@ -190,6 +218,18 @@ Datum convert_date(Arguments values, Arena& arena) {
 }
 
 Evaluator date(const Expr& call, Compiler& compiler) {
+  const Expr& output = call.arguments[0];
+  for (std::string_view format = output.text; output.kind == Expr::Kind::text && !format.empty();) {
+    const std::string rest = ascii_upper(format.substr(0, 4));
+    const Element element = take_element(format);
+    const bool is_input_only = element == Element::stratus || element == Element::cdate ||
+                               element == Element::tts || element == Element::phamis;
+    const bool is_from_sql =
+        rest == "HH24" || rest == "HH12" || (element == Element::literal && rest.starts_with("FF"));
+    if (is_input_only || is_from_sql)
+      throw BadExpression(output, "@DATE cannot write this format; it has HH, FFFFFF and JTS",
+                          true);
+  }
   for (size_t i = 1; i < call.arguments.size(); i += 2) {
     const std::string format = ascii_upper(call.arguments[i].text);
     if (format == "TTS" || format == "PHAMIS") {
@@ -203,26 +243,33 @@ Evaluator date(const Expr& call, Compiler& compiler) {
 Evaluator date_difference(const Expr& call, Compiler& compiler) {
   const int64_t unit =
       keyword_argument(call.arguments[0], {"DD", "SS"}) == 0 ? kMicrosInDay : kMicrosInSecond;
-  return strict_call(compiler.compile_all(std::span(call.arguments).subspan(1)),
-                     [unit](Arguments values, Arena& arena) {
-                       const auto from = parse_moment(values[0].bytes);
-                       const auto to = parse_moment(values[1].bytes);
-                       if (!from || !to) return Datum::invalid();
-                       return integer_datum(whole_units(*to, unit) - whole_units(*from, unit),
-                                            arena);
-                     });
+  return strict_call(
+      compiler.compile_all(std::span(call.arguments).subspan(1)),
+      [unit](Arguments values, Arena& arena) {
+        // Clocks may be put back between two instants.
+        const bool in_utc = unit == kMicrosInSecond && values[0].type == values[1].type;
+        const auto from = in_utc ? parse_moment(values[0].bytes) : local_moment(values[0]);
+        const auto to = in_utc ? parse_moment(values[1].bytes) : local_moment(values[1]);
+        if (!from || !to) return Datum::invalid();
+        return integer_datum(whole_units(*to, unit) - whole_units(*from, unit), arena);
+      });
 }
 
-Evaluator now(const Expr& /*call*/, Compiler& compiler) {
+Evaluator now(const Expr& call, Compiler& compiler) {
   compiler.mark_unreproducible("the current time");
-  return [in_utc = compiler.reads_clocks_in_utc()](Frame& frame) {
+  return [in_utc = compiler.wants_instant(call)](Frame& frame) {
     const UnixMicros time = system_clock().now();
-    return Datum::of(LogicalType::timestamp,
+    return Datum::of(in_utc ? LogicalType::instant : LogicalType::text,
                      frame.arena.copy(format_moment(in_utc ? time : to_local(time))).substr(0, 19));
   };
 }
 
 }  // namespace
+
+std::optional<Moment> local_moment(const Datum& value) {
+  const auto moment = parse_moment(value.bytes);
+  return moment && value.type == LogicalType::instant ? to_local(*moment) : moment;
+}
 
 std::vector<Function> date_functions() {
   return {

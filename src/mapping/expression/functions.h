@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mapping/expression/compiler.h"
+#include "mapping/expression/moment.h"
 
 namespace strait {
 
@@ -46,6 +47,9 @@ struct Function {
 
 /// 1 or 0 for a number; anything else that is present is INVALID.
 [[nodiscard]] Datum truth_of(const Datum& value);
+
+/// On the local clock, for a value with a time zone too.
+[[nodiscard]] std::optional<Moment> local_moment(const Datum& value);
 
 [[nodiscard]] Datum integer_datum(int64_t number, Arena& arena);
 

@@ -30,7 +30,8 @@ Datum number(Frame& frame, uint64_t value) {
 
 Datum commit_time(Frame& frame, const Site& site) {
   const UnixMicros time = frame.context.transaction.commit_time;
-  return text(frame, format_moment(site.in_utc ? time : to_local(time)));
+  if (site.in_utc) return Datum::of(LogicalType::instant, frame.arena.copy(format_moment(time)));
+  return text(frame, format_moment(to_local(time)));
 }
 
 Datum csn(Frame& frame, const Site& /*site*/) {
@@ -193,6 +194,7 @@ Evaluator statistic(const Expr& call, bool is_delta) {
 std::string_view operation_name(const Frame& frame, const TableSchema& table) {
   if (frame.record.kind == RecordKind::insert) return "INSERT";
   if (frame.record.kind == RecordKind::remove) return "DELETE";
+  if (frame.record.kind == RecordKind::truncate) return "TRUNCATE";
   const bool key_changed =
       frame.before != nullptr && std::ranges::any_of(table.key, [&](ColumnIndex i) {
         return !frame.after[i].is_absent() && frame.before[i] != frame.after[i];
@@ -228,7 +230,7 @@ Evaluator compile_getenv(const Expr& call, Compiler& compiler) {
   }
   for (const Entry& entry : kEntries) {
     if (entry.group != group || entry.key != key) continue;
-    return [read = entry.read, site = Site{compiler.table(), compiler.reads_clocks_in_utc()}](
+    return [read = entry.read, site = Site{compiler.table(), compiler.wants_instant(call)}](
                Frame& frame) { return read(frame, site); };
   }
   std::vector<std::string_view> groups;

@@ -16,16 +16,51 @@ using State = Datum::State;
 
 bool is_true(const Datum& truth) { return truth.bytes == "1"; }
 
-/// Numbers and dates compare by value, also with text that spells one. Text compares bytewise.
-std::optional<int> compare(const Datum& a, const Datum& b) {
+/// 1 or -1 for what lies beyond every number or date, and else 0.
+int extreme(const Datum& value) {
+  if (value.bytes == "Infinity" || value.bytes == "infinity") return 1;
+  const bool is_lowest = value.bytes == "-Infinity" || value.bytes == "-infinity" ||
+                         value.bytes.starts_with("0000-00-00");
+  return is_lowest ? -1 : 0;
+}
+
+template <typename T>
+std::optional<int> order_of(const std::optional<T>& a, const std::optional<T>& b) {
+  if (!a || !b) return std::nullopt;
+  return *a < *b ? -1 : static_cast<int>(*a > *b);
+}
+
+std::string_view as_number(const Datum& value) {
+  if (equal_ignoring_case(value.bytes, "true")) return "1";
+  return equal_ignoring_case(value.bytes, "false") ? "0" : value.bytes;
+}
+
+std::optional<int> compare_finite(const Datum& a, const Datum& b) {
+  if (a.type == LogicalType::boolean || b.type == LogicalType::boolean)
+    return compare_numbers(as_number(a), as_number(b));
   if (a.is_numeric() || b.is_numeric()) return compare_numbers(a.bytes, b.bytes);
-  if (a.is_moment() || b.is_moment()) {
-    const auto first = parse_moment(a.bytes);
-    const auto second = parse_moment(b.bytes);
-    if (!first || !second) return std::nullopt;
-    return *first < *second ? -1 : static_cast<int>(*first > *second);
+  if (a.type == b.type) return order_of(parse_moment(a.bytes), parse_moment(b.bytes));
+  return order_of(local_moment(a), local_moment(b));
+}
+
+/// Numbers, dates and times compare by value, also with text that spells one. Text compares
+/// bytewise.
+std::optional<int> compare(const Datum& a, const Datum& b) {
+  const auto either_is = [&](LogicalType type) { return a.type == type || b.type == type; };
+  if (a.is_numeric() || b.is_numeric() || a.is_moment() || b.is_moment()) {
+    if (const auto order = compare_finite(a, b)) return order;
+    if (extreme(a) == 0 && extreme(b) == 0) return std::nullopt;
+    return std::clamp(extreme(a) - extreme(b), -1, 1);
   }
-  const bool padded = a.type == LogicalType::padded_text || b.type == LogicalType::padded_text;
+  if (either_is(LogicalType::uuid))
+    return std::clamp(ascii_lower(a.bytes).compare(ascii_lower(b.bytes)), -1, 1);
+  if (either_is(LogicalType::time) || either_is(LogicalType::duration)) {
+    const auto of_day = [](const Datum& time) {
+      return parse_moment("1970-01-01 " + std::string(time.bytes));
+    };
+    if (const auto order = order_of(of_day(a), of_day(b))) return order;
+  }
+  const bool padded = either_is(LogicalType::padded_text);
   const auto kept = [&](std::string_view text) {
     return padded ? text.substr(0, text.find_last_not_of(' ') + 1) : text;
   };
@@ -93,6 +128,7 @@ Evaluator first_equal(const Expr& call, Compiler& compiler) {
 
 Evaluator test_state(const Expr& call, Compiler& compiler) {
   constexpr std::array<std::string_view, 4> kSpecialNumbers{"NaN", "sNaN", "Infinity", "-Infinity"};
+  compiler.dependencies.tests_presence = true;
   std::vector<size_t> tests;
   for (const Expr& state : std::span(call.arguments).subspan(1)) {
     tests.push_back(keyword_argument(

@@ -5,9 +5,11 @@ import hashlib
 import socket
 
 SOURCE = """CREATE TABLE t (id int PRIMARY KEY, s text, n numeric(10, 2), z text, c char(5),
-    b bytea, d date, at timestamp, f float8, yes boolean)"""
+    b bytea, d date, at timestamp, f float8, yes boolean, zoned timestamptz, never date,
+    noon time, u uuid)"""
 ROW = r"""INSERT INTO t VALUES (7, 'héllo wörld', 12.50, NULL, 'ab', '\x01ff', '2024-02-29',
-    '2024-02-29 13:05:09.25', 'NaN', true)"""
+    '2024-02-29 13:05:09.25', 'NaN', true, '2023-12-31 20:00+00', 'infinity', '12:00',
+    'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11')"""
 
 MISSING = "the column's default"
 INVALID = object()
@@ -26,6 +28,8 @@ RESULTS = {
     "@COMPUTE (z + 1)": None,
     "@STRCAT (n = 12.5, n <> 12.5, id < 10, id > 10, id <= 7, id >= 8)": "101010",
     "@STRCAT (d < '2024-03-01', at = '2024-02-29:13:05:09.25', c = 'ab  ', yes)": "1111",
+    "@STRCAT (zoned = '2024-01-01 05:00', never > d, noon = '12:00:00.000', yes = 'true')": "1111",
+    "u = 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11'": "1",
     "@STRCAT (id = 7 OR z = 1, id = 8 AND z = 1, 1 OR 1 AND 0)": "101",
     "id = 7 AND z = 1": None,
     "'it''s \\u00e9\\x41\\101\\\\'": "it's éAA\\",
@@ -83,6 +87,13 @@ RESULTS = {
     "@DATE ('YYYY-MM-DD HH', 'JTS', 210866760000000000)": "1970-01-01 09",
     "@DATE ('JTSGMT', 'CDATE', 1)": "210866760001000000",
     "@DATE ('YYYY', 'YYYY-MM-DD', '2023-02-29')": INVALID,
+    "@DATE ('YYYY-MM-DD HH:MI:SS', 'YYMMDD', 50102, 'HHMISS', 12345)": "2005-01-02 01:23:45",
+    "@DATE ('YYYY-MM-DD', 'MMDDYYYY', 1152024)": "2024-01-15",
+    "@DATE ('YYYY', 'DD/MM/YY', '09/02/2024')": INVALID,
+    "@DATE ('HH', 'HH:MI', '03:04 PM')": INVALID,
+    "@DATE ('YYYY', 'CDATE', 1700000000123)": INVALID,
+    "@DATE ('YYYY HH', 'YYYY-MM-DD HH', zoned)": "2024 05",
+    "@DATEDIFF ('SS', zoned, '2024-01-01 05:00:01')": "1",
     "@DATEDIFF ('DD', '2024-02-01', d)": "28",
     "@DATEDIFF ('SS', at, '2024-02-29:13:05')": "-9",
     "@DBFUNCTION ('6 * 7')": "42",

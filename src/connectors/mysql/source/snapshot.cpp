@@ -115,6 +115,9 @@ class MysqlSnapshot final : public Snapshot {
         position_(std::move(position)) {}
 
   [[nodiscard]] const Position& position() const override { return position_; }
+  [[nodiscard]] uint64_t csn() const override {
+    return LogPoint::parse(position_).sequence_number() - 1;
+  }
 
   [[nodiscard]] std::unique_ptr<Scanner> scanner(const std::stop_token& stop) const override {
     // A scanner that outlives the snapshot must not keep its locks.
