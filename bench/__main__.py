@@ -2,7 +2,7 @@ import argparse
 import os
 from collections.abc import Callable
 
-from bench import catch_up, compare, footprint, latency, load, mapped, sysbench
+from bench import catch_up, compare, footprint, latency, load, mapped, pump, sysbench
 from bench.report import Comparison
 from bench.rig import Rig, start_rig
 from harness.processes import unwind_on_signals
@@ -11,6 +11,7 @@ BENCHMARKS: dict[str, Callable[[Rig], list[Comparison]]] = {
     "catch-up": catch_up.measure_pgbench,
     "catch-up-orders": catch_up.measure_orders,
     "catch-up-mapped": mapped.measure,
+    "pump": pump.measure,
     "load": load.measure,
     "latency": latency.measure,
     "idle": footprint.measure_idle,

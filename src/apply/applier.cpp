@@ -43,9 +43,18 @@ void Applier::begin_transaction(const TransactionHeader& header) {
   ++transaction_;
 }
 
+void Applier::skip_transaction() {
+  skips_ = true;
+  set_aside({Error("the transaction was skipped", "the group was started with SKIPTRANSACTION", ""),
+             {Action::discard_transaction},
+             transaction_,
+             context.transaction});
+}
+
 void Applier::end_transaction() {
   if (queue_has_events_) drain();
   set_aside_.reset();
+  skips_ = false;
 }
 
 void Applier::flush() {
@@ -56,6 +65,10 @@ void Applier::flush() {
 
 ApplyTally Applier::take_tally() {
   transaction_ = last_counted_ = savepoints_ = 0;
+  for (const auto& [to, counts] : std::exchange(by_destination_, {})) {
+    const TableSchema& source = *(to->bound ? to->bound : to->state.schema);
+    tally_.tables[{source.name.display(), to->route.target.display()}] += counts;
+  }
   return std::exchange(tally_, {});
 }
 
@@ -71,6 +84,7 @@ void Applier::add(const Record& record) {
     if (position_ < to->state.start) continue;
     if (record.kind == RecordKind::reshape || record.kind == RecordKind::diverge) {
       drain();
+      if (skips_ && record.kind == RecordKind::diverge) continue;
       if (record.kind == RecordKind::diverge && to->route.rule->target)
         throw diverged(*router_.schema(record.slot), record.text);
       router_.accept(*to, router_.schema(record.slot));
@@ -87,8 +101,18 @@ void Applier::bind(Destination& to, const SchemaRef& schema) {
 }
 
 void Applier::add_to(Destination& to, const Record& record) {
-  if (to.bound != router_.schema(record.slot)) bind(to, router_.schema(record.slot));
-  last_rule_ = to.route.rule;
+  const SchemaRef& schema = router_.schema(record.slot);
+  const TableRule& rule = *to.route.rule;
+  if (set_aside_ &&
+      (set_aside_->response.action != Action::divert_transaction || !rule.exceptions)) {
+    drain();
+    last_rule_ = &rule;
+    if (rule.target)
+      discards_.add(Discard::Kind::transaction, to.route, schema, record, context, *set_aside_);
+    return;
+  }
+  if (to.bound != schema) bind(to, schema);
+  last_rule_ = &rule;
   if (!tolerates_errors_)
     return perform(to, record, context, transaction_, mode, Approach::as_mapped);
 
@@ -96,11 +120,7 @@ void Applier::add_to(Destination& to, const Record& record) {
                   record.tokens, context,     transaction_};
   if (set_aside_) {
     drain();
-    if (!last_rule_->target) return;
-    const bool diverts =
-        set_aside_->response.action == Action::divert_transaction && last_rule_->exceptions;
-    return diverts ? divert(step, *set_aside_)
-                   : discard(Discard::Kind::transaction, step, *set_aside_);
+    return divert(step, *set_aside_);
   }
   queue_.push_back(step);
   queue_has_events_ |= !last_rule_->events.empty();
@@ -126,6 +146,7 @@ void Applier::truncate(const Record& record) {
       router_.bind(*to, schema);
       if (!to->writer->mapper.takes_truncate(context, environment_)) continue;
       tables.push_back(to);
+      by_destination_[to].add(record.kind);
       if (!rule.toggles.makes_history())
         discards_.note_written(to->route.target, *schema, record, context, nullptr);
       if (rules_.keeps_statistics) environment_.memory.count(schema->name, record.kind);
@@ -202,11 +223,13 @@ void Applier::perform(Destination& to, const Record& record, const ChangeContext
   if (tolerates_errors_ && to.cascades != nullptr) how = ApplyMode::ordered;
   for (size_t i = 0; i < changes.count; ++i) router_.write(to, changes.items[i], frame, how);
   count(transaction);
+  by_destination_[&to].add(record.kind);
   if (rules_.keeps_statistics) environment_.memory.count(to.bound->name, record.kind);
 }
 
 std::optional<Error> Applier::attempt(const char* savepoint, const std::function<void()>& work) {
-  const auto remembered = std::tuple(events_, environment_.memory, tally_, last_counted_);
+  const auto remembered =
+      std::tuple(events_, environment_.memory, tally_, by_destination_, last_counted_);
   const DiscardFile::Mark mark = discards_.mark();
   target_.savepoint(savepoint);
   try {
@@ -220,7 +243,7 @@ std::optional<Error> Applier::attempt(const char* savepoint, const std::function
     target_.roll_back_to(savepoint);
     router_.planner().forget();
     undone_events_ = events_;
-    std::tie(events_, environment_.memory, tally_, last_counted_) = remembered;
+    std::tie(events_, environment_.memory, tally_, by_destination_, last_counted_) = remembered;
     discards_.go_back_to(mark);
     return error;
   }

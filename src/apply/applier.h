@@ -28,6 +28,7 @@ struct ApplyTally {
   uint64_t collisions = 0;
   uint64_t ignored = 0;
   uint64_t exceptions = 0;
+  TableCounts tables;
 };
 
 /// Takes changes through their rules to the target, and carries out the error policies. Call it
@@ -49,6 +50,9 @@ class Applier {
 
   /// Makes the current transaction go where the failure's response says, and not to its tables.
   void set_aside(const ChangeFailed& failure) { set_aside_ = failure; }
+
+  /// Discards the current transaction at the operator's wish, whatever it holds.
+  void skip_transaction();
 
   /// A row change, truncate, reshape or diverge.
   void add(const Record& record);
@@ -127,6 +131,7 @@ class Applier {
   Events events_;
   Events undone_events_;  ///< As they were when the last attempt failed.
   ApplyTally tally_;
+  std::map<const Destination*, OperationCounts> by_destination_;
   std::vector<Error> notes_;
 
   Position position_;
@@ -134,6 +139,7 @@ class Applier {
   uint64_t last_counted_ = 0;
   const TableRule* last_rule_ = nullptr;
   std::optional<ChangeFailed> set_aside_;
+  bool skips_ = false;
 
   const bool tolerates_errors_;
   std::vector<Step> queue_;

@@ -92,7 +92,7 @@ class Replay {
   /// One change, or those of one transaction, which stand or fall together.
   void run(std::span<Entry> unit) {
     ReplayReport before = report;
-    const uint64_t left_before = left_.mark().count;
+    const uint64_t left_before = left_.unsettled();
     const std::optional<Error> error = applier_.attempt(kUnit, [&] {
       const Discard& first = unit.front().discard;
       applier_.begin_transaction(
@@ -103,7 +103,7 @@ class Replay {
         applier_.context.is_first = false;
       }
       applier_.flush();
-      if (left_.mark().count > left_before)
+      if (left_.unsettled() > left_before)
         throw refusal(first,
                       "it lacks a value that its filter tests, or follows a change that failed");
     });

@@ -121,6 +121,7 @@ Replicat::Outcome Replicat::write(Attempt& attempt) try {
   applier_->mode = attempt.mode;
   applier_->router().planner().reordering() = {.allowed = may_reorder_};
   due_at_.reset();
+  has_ended_ = false;
   Events& events = applier_->events();
   while (attempt.in_transaction || !attempt.filled) {
     const Record* record = cursor_.next();
@@ -159,7 +160,9 @@ bool Replicat::ends_before(const Attempt& attempt, const TransactionHeader& next
   if (attempt.transactions_begun == attempt.transaction_limit ||
       attempt.operations >= options_.group_operations || applier_->wants_commit())
     return true;
-  if (options_.delay == Duration::zero() || next.position < checkpoint_.resume) return false;
+  if (next.position < checkpoint_.resume) return false;
+  has_ended_ = options_.end_time && next.commit_time > *options_.end_time;
+  if (has_ended_ || options_.delay == Duration::zero()) return has_ended_;
   const UnixMicros due_at = next.commit_time + options_.delay.count();
   if (due_at > options_.clock->now()) due_at_ = due_at;
   return due_at_.has_value();
@@ -171,6 +174,8 @@ void Replicat::take(Attempt& attempt, const Record& record) {
     attempt.in_transaction = true;
     ++attempt.transactions_begun;
     applier_->begin_transaction(record.transaction);
+    attempt.last = {record.transaction.csn, record.transaction.commit_time};
+    if (record.transaction.position == options_.skipped) applier_->skip_transaction();
     if (attempt.set_aside && attempt.set_aside->position == record.transaction.position)
       applier_->set_aside(*attempt.set_aside);
   } else if (record.kind == RecordKind::commit || record.kind == RecordKind::progress) {
@@ -202,8 +207,11 @@ AppliedBatch Replicat::commit(const Attempt& attempt) {
   checkpoint_ = attempt.end;
   committed_memory_ = context_.environment.memory;
   if (states_) applier_->router().report_accepted_schemas(*states_);
-  return {applier_->take_tally(), context_.discards.settle(), false, durable, events.stop,
-          attempt.heartbeat};
+  ApplyTally tally = applier_->take_tally();
+  for (const auto& [route, counts] : context_.discards.unsettled_counts())
+    tally.tables[route] += counts;
+  return {std::move(tally), context_.discards.settle(), false,        durable,
+          events.stop,      attempt.heartbeat,          attempt.last, events.suspend};
 }
 
 void Replicat::make_durable() {

@@ -15,6 +15,8 @@ struct ReplicatOptions {
   ApplyMode mode = ApplyMode::merged;
   uint64_t group_operations = UINT64_MAX;  ///< A batch also ends at the first commit past these.
   Duration delay{};                        ///< From a commit on the source to its apply.
+  std::optional<UnixMicros> end_time;      ///< No transaction that commits later is applied.
+  Position skipped;                        ///< Of a transaction that goes to the discards.
   std::optional<std::string> source_default_schema;
   Clock* clock = &system_clock();
   std::stop_token stop;
@@ -36,6 +38,8 @@ struct AppliedBatch : ApplyTally {
   bool durable = false;   ///< This and all before it would survive a crash of the target.
   bool stops = false;     ///< An event action ends the group here.
   std::optional<Heartbeat> heartbeat;  ///< The last one.
+  LastCommit last;
+  bool suspends = false;  ///< An event action asks to wait for the operator.
 };
 
 /// Throws unless `checkpoint` is new, or is a place in that trail.
@@ -64,6 +68,9 @@ class Replicat {
   /// Whether apply_next() found a transaction that has yet to wait out the delay.
   [[nodiscard]] bool is_deferring() const { return due_at_.has_value(); }
 
+  /// Whether it found one past the end time.
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+
   /// Returns when apply_next() has more to do. Throws Stopped.
   void wait();
 
@@ -85,6 +92,7 @@ class Replicat {
 
     Checkpoint end;
     std::optional<Heartbeat> heartbeat;
+    LastCommit last;
     uint64_t transactions_begun = 0;
     uint64_t operations = 0;
     bool started = false;
@@ -110,6 +118,7 @@ class Replicat {
   std::optional<Applier> applier_;
   Memory committed_memory_;
   std::optional<UnixMicros> due_at_;
+  bool has_ended_ = false;
   bool may_reorder_ = true;  ///< Until a batch fails that way, as its like would fail again.
 };
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -26,5 +27,12 @@ class Clock {
 
 /// RFC 3339 in UTC.
 [[nodiscard]] std::string format_time(UnixMicros time);
+
+/// In the local zone, by the conversions of strftime.
+[[nodiscard]] std::string format_local_time(UnixMicros time,
+                                            const char* format = "%Y-%m-%d %H:%M:%S");
+
+/// `yyyy-mm-dd[ hh:mi[:ss[.ffffff]]]` in the local zone. A colon or `T` may stand for the space.
+[[nodiscard]] std::optional<UnixMicros> parse_local_time(std::string text);
 
 }  // namespace strait

@@ -79,6 +79,8 @@ class FileSystem {
 
   /// Makes the creations, renames and removals in `directory` durable.
   virtual void sync_directory(const std::string& directory) = 0;
+
+  [[nodiscard]] virtual uint64_t free_space(const std::string& directory) = 0;
 };
 
 [[nodiscard]] FileSystem& local_file_system();

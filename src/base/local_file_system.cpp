@@ -12,6 +12,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/file_system.h"
 #include "base/wait.h"
@@ -35,21 +36,6 @@ auto retry_interrupted(Call call) {
     if (result >= 0 || errno != EINTR) return result;
   }
 }
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 class LocalFile final : public File {
  public:
@@ -215,6 +201,13 @@ class LocalFileSystem final : public FileSystem {
   void sync_directory(const std::string& directory) override {
     const Descriptor descriptor(open_descriptor(directory, O_RDONLY | O_DIRECTORY));
     if (descriptor.get() < 0 || fsync(descriptor.get()) < 0) fail("sync the directory", directory);
+  }
+
+  uint64_t free_space(const std::string& directory) override {
+    std::error_code error;
+    const uint64_t available = std::filesystem::space(directory, error).available;
+    if (error) throw os_error("cannot find the free space of " + directory, error.value());
+    return available;
   }
 
  private:

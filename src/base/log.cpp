@@ -1,25 +1,36 @@
 #include "base/log.h"
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/rotating_file_sink.h>
+#include <absl/time/time.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
+#include <array>
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
 #include <mutex>
+
+#include "base/clock.h"
+#include "base/descriptor.h"
+#include "base/text.h"
 
 namespace strait::log {
 namespace {
 
-constexpr size_t kFileSize = size_t{16} << 20;
-constexpr size_t kRotatedFiles = 4;
+constexpr off_t kFileSize = 16 << 20;
+constexpr int kRotatedFiles = 4;
 constexpr std::chrono::seconds kPipedProgressInterval{5};
+constexpr std::array kLevelNames{"info", "warning", "error"};
 
 struct Outputs {
   std::mutex mutex;
   const bool terminal = isatty(STDERR_FILENO) != 0;
-  std::unique_ptr<spdlog::logger> file;
+  std::string file;
+  std::string sender;
+  std::string report;
   std::chrono::steady_clock::time_point last_progress;
 
   void print(std::string_view prefix, std::string_view text, std::string_view end) const {
@@ -33,18 +44,62 @@ Outputs& outputs() {
   return instance;
 }
 
-void write(spdlog::level::level_enum level, std::string_view prefix, std::string_view message) {
-  Outputs& to = outputs();
-  const std::lock_guard lock(to.mutex);
-  to.print(prefix, message, "\n");
-  if (to.file) to.file->log(level, message);
+/// `ggserr.log` becomes `ggserr.1.log`. Of several writers, the one with the lock does it.
+void rotate(const std::string& path, const Descriptor& full) {
+  struct stat named {};
+  if (flock(full.get(), LOCK_EX | LOCK_NB) < 0 || stat(path.c_str(), &named) < 0 ||
+      named.st_size < kFileSize)
+    return;
+  const auto older = [&](int age) {
+    std::filesystem::path name(path);
+    return age == 0 ? name
+                    : name.replace_extension(fmt::format("{}{}", age, name.extension().string()));
+  };
+  for (int age = kRotatedFiles; age > 0; --age)
+    std::rename(older(age - 1).c_str(), older(age).c_str());
+}
+
+/// Opens the file each time, as another process may have rotated it.
+void append(const std::string& path, std::string_view text) {
+  if (path.empty()) return;
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644));
+  if (!file || ::write(file.get(), text.data(), text.size()) < 0) return;
+  if (lseek(file.get(), 0, SEEK_CUR) >= kFileSize) rotate(path, file);
+}
+
+void keep(const Outputs& to, Level level, int number, std::string_view message) {
+  const char* name = kLevelNames.at(static_cast<size_t>(level));
+  const UnixMicros now = system_clock().now();
+  const std::string start =
+      fmt::format("{}  {:8}OGG-{:05}  ", format_local_time(now), ascii_upper(name), number);
+  append(to.report, fmt::format("{}{}\n", start, message));
+  if (!to.sender.empty())
+    return append(to.file, fmt::format("{}{}:  {}\n", start, to.sender, message));
+  const std::string time =
+      absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromUnixMicros(now), absl::UTCTimeZone());
+  append(to.file, fmt::format("{} {} {}\n", time, name, message));
 }
 
 }  // namespace
 
-void info(std::string_view message) { write(spdlog::level::info, "", message); }
-void warn(std::string_view message) { write(spdlog::level::warn, "warning: ", message); }
-void error(std::string_view message) { write(spdlog::level::err, "error: ", message); }
+void event(Level level, int number, std::string_view message) {
+  Outputs& to = outputs();
+  const std::lock_guard lock(to.mutex);
+  to.print(level == Level::info      ? ""
+           : level == Level::warning ? "warning: "
+                                     : "error: ",
+           message, "\n");
+  keep(to, level, number, message);
+}
+
+void record(Level level, int number, std::string_view message) {
+  const std::lock_guard lock(outputs().mutex);
+  keep(outputs(), level, number, message);
+}
+
+void info(std::string_view message) { event(Level::info, 0, message); }
+void warn(std::string_view message) { event(Level::warning, 0, message); }
+void error(std::string_view message) { event(Level::error, 0, message); }
 
 void progress(std::string_view line) {
   Outputs& to = outputs();
@@ -69,15 +124,26 @@ void clear_progress() {
   outputs().print("", "", "");
 }
 
-void attach_file(const std::string& path) {
-  auto file = std::make_unique<spdlog::logger>(
-      "strait",
-      std::make_shared<spdlog::sinks::rotating_file_sink_st>(path, kFileSize, kRotatedFiles));
-  file->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
-  file->flush_on(spdlog::level::info);
-  file->set_error_handler([](const std::string&) {});
+void attach_file(const std::string& path, std::string sender) {
   const std::lock_guard lock(outputs().mutex);
-  outputs().file = std::move(file);
+  outputs().file = std::filesystem::absolute(path);
+  if (!sender.empty()) outputs().sender = std::move(sender);
+}
+
+void attach_report(const std::string& path) {
+  const std::lock_guard lock(outputs().mutex);
+  outputs().report = std::filesystem::absolute(path);
+}
+
+void detach() {
+  const std::lock_guard lock(outputs().mutex);
+  outputs().file.clear();
+  outputs().report.clear();
+}
+
+void report(std::string_view text) {
+  const std::lock_guard lock(outputs().mutex);
+  append(outputs().report, text);
 }
 
 }  // namespace strait::log

@@ -3,13 +3,21 @@
 #include <string>
 #include <string_view>
 
-/// Messages for the operator: standard error, and the home's log once it is attached.
-/// Thread-safe. A log that cannot be written never stops replication.
+/// Messages for the operator: standard error, and the home's log and a report once they are
+/// attached. Thread-safe. A log that cannot be written never stops replication.
 namespace strait::log {
 
 void info(std::string_view message);
 void warn(std::string_view message);
 void error(std::string_view message);
+
+enum class Level { info, warning, error };
+
+/// A message that GoldenGate has too, under the number that monitoring scripts look for.
+void event(Level level, int number, std::string_view message);
+
+/// As event, for the home's log alone.
+void record(Level level, int number, std::string_view message);
 
 /// Shows a line that the next one replaces on a terminal. It is not kept in the log file.
 void progress(std::string_view line);
@@ -17,7 +25,17 @@ void progress(std::string_view line);
 /// Erases that line, before other output reaches the terminal.
 void clear_progress();
 
-/// Also appends every later message to the file at `path`, which is rotated as it grows.
-void attach_file(const std::string& path);
+/// Also appends every later message to the file at `path`, which any number of processes share and
+/// which is rotated as it grows. With a `sender`, the lines have GoldenGate's layout.
+void attach_file(const std::string& path, std::string sender = {});
+
+/// And to this one, which is the process's own.
+void attach_report(const std::string& path);
+
+/// From both.
+void detach();
+
+/// Adds text to the report alone, as it is.
+void report(std::string_view text);
 
 }  // namespace strait::log

@@ -1,13 +1,11 @@
 #include "capture/extract.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/failpoint.h"
 #include "base/task_group.h"
 #include "capture/chunk_queue.h"
-#include "mapping/chunk_mapper.h"
+#include "capture/outlet.h"
 
 namespace strait {
 namespace {
@@ -21,8 +19,12 @@ constexpr size_t kBusyChunkSize = 128 << 10;
 constexpr Duration kLinger = 10ms;
 constexpr size_t kMostUnsyncedBytes = 4 << 20;
 
+/// How soon an idle Extract notices a remote trail's acknowledgement, or its loss.
+constexpr Duration kIdleLook = 500ms;
+
 Position earliest_resume(const ExtractContext& context) {
-  return std::ranges::min(context.trails, {}, &TrailWriter::durable_resume)->durable_resume();
+  const auto resume = [](const ExtractOutput& output) { return output.writer->durable_resume(); };
+  return resume(std::ranges::min(context.trails, {}, resume));
 }
 
 std::string_view first_transaction(std::string_view records, const SchemaSet* schemas) {
@@ -33,31 +35,14 @@ std::string_view first_transaction(std::string_view records, const SchemaSet* sc
   return records.substr(0, records.size() - reader.rest().size());
 }
 
-DiscardOptions numbered(DiscardOptions options, size_t trail) {
-  if (trail > 0 && !options.path.empty()) options.path += fmt::format("-{}", trail + 1);
-  return options;
-}
-
-/// One trail, and what leads into it.
-struct Outlet {
-  Outlet(const ExtractContext& context, size_t index)
-      : trail(*context.trails[index]),
-        discards(context.files, numbered(context.discards, index), trail.trail_id(),
-                 trail.durable_resume()),
-        mapper(context.rules, index, context.tables, context.environment, discards) {
-    mapper.start_at(trail.durable_resume());
-  }
-
-  TrailWriter& trail;
-  DiscardFile discards;
-  ChunkMapper mapper;
-  uint64_t open_changes = 0;
-};
-
 class TrailFiller {
  public:
   TrailFiller(const ExtractContext& context, ChangeStream& stream, std::stop_token stop)
-      : context_(context), stream_(stream), stop_(std::move(stop)) {
+      : context_(context),
+        stream_(stream),
+        stop_(std::move(stop)),
+        acknowledged_(earliest_resume(context)),
+        rollovers_(context.rollovers != nullptr ? context.rollovers->load() : 0) {
     for (size_t index = 0; index < context.trails.size(); ++index)
       outlets_.emplace_back(context, index);
     maps_ = outlets_.size() > 1 || !outlets_.front().mapper.changes_nothing();
@@ -66,20 +51,36 @@ class TrailFiller {
                                    [](const TableRule& rule) { return !rule.events.empty(); });
   }
 
-  void run(ChunkQueue& queue) {
-    for (Duration patience = 1h; goes_on_;) {
+  ExtractEnd run(ChunkQueue& queue) {
+    for (Duration patience = kIdleLook; !end_;) {
       std::optional<Chunk> chunk = queue.pop(patience);
       const bool is_busy = chunk && chunk->records.size() >= kBusyChunkSize;
+      roll_over_if_asked();
+      if (chunk && chunk->records.empty()) {
+        sync(true);
+        return end_.value_or(ExtractEnd::end_of_input);
+      }
       if (chunk) take(std::move(*chunk));
-      if (goes_on_ && has_boundary_ && (!chunk || unsynced_ >= kMostUnsyncedBytes)) sync();
-      patience = !has_boundary_ ? 1h : is_busy ? kLinger : 0ms;
+      if (!end_ && (!chunk || (has_boundary_ && unsynced_ >= kMostUnsyncedBytes))) sync(false);
+      patience = !has_boundary_ ? kIdleLook : is_busy ? kLinger : 0ms;
     }
+    return *end_;
   }
 
  private:
+  void roll_over_if_asked() {
+    if (context_.rollovers == nullptr) return;
+    const uint64_t asked = *context_.rollovers;
+    if (std::exchange(rollovers_, asked) == asked) return;
+    for (Outlet& outlet : outlets_) outlet.trail.start_new_file();
+  }
+
   void take(Chunk chunk) {
-    if (!maps_) return append(outlets_.front(), chunk);
-    if (chunk.records.empty()) return;
+    if (!maps_) {
+      Outlet& outlet = outlets_.front();
+      if (context_.has_other_tables) chunk = outlet.selector.select(std::move(chunk));
+      return append(outlet, chunk);
+    }
     // Only the next chunk tells whether a change is the last of its transaction.
     if (unfinished_)
       map(*std::exchange(unfinished_, {}),
@@ -89,7 +90,7 @@ class TrailFiller {
   }
 
   void map(const Chunk& chunk, bool commit_follows) {
-    for (std::string_view rest = chunk.records; goes_on_ && !rest.empty();) {
+    for (std::string_view rest = chunk.records; !end_ && !rest.empty();) {
       const std::string_view piece = in_step_ ? first_transaction(rest, chunk.schemas.get()) : rest;
       std::string_view left;
       bool must_sync = false;
@@ -100,53 +101,35 @@ class TrailFiller {
         must_sync |= outlet.mapper.events.commit_after && mapped.ends_between_transactions();
       }
       rest.remove_prefix(piece.size() - left.size());
-      if (must_sync) sync();
+      if (must_sync) sync(true);
     }
   }
 
   void append(Outlet& outlet, const Chunk& chunk) {
-    // A crash may keep what was appended and not synced.
-    outlet.discards.sync();
-    outlet.trail.append(chunk);
+    outlet.append(chunk, batch_);
     unsynced_ += chunk.records.size();
     has_boundary_ |= chunk.committed_size > 0;
     if (!chunk.records.empty()) is_between_transactions_ = chunk.ends_between_transactions();
-    RecordReader records(chunk);
-    while (const Record* record = records.next()) {
-      switch (record->kind) {
-        case RecordKind::insert:
-        case RecordKind::update:
-        case RecordKind::remove:
-        case RecordKind::truncate: ++outlet.open_changes; break;
-        case RecordKind::heartbeat:
-          saw_own_heartbeat_ |= record->heartbeat.run == context_.run;
-          break;
-        case RecordKind::commit:
-          batch_.transactions += outlet.open_changes > 0 ? 1 : 0;
-          batch_.changes += std::exchange(outlet.open_changes, 0);
-          batch_.is_current = saw_own_heartbeat_;
-          break;
-        default: break;
-      }
-    }
   }
 
-  void sync() {
-    for (Outlet& outlet : outlets_) {
-      outlet.trail.sync();
-      batch_.discards += outlet.discards.settle();
-    }
+  /// Unless it `waits`, a remote trail catches up later, so that a long link is kept full.
+  void sync(bool waits) {
+    for (Outlet& outlet : outlets_) waits ? outlet.trail.sync() : outlet.trail.start_sync();
     batch_.resume = earliest_resume(context_);
-    failpoint("capture.before_acknowledge");
-    stream_.acknowledge(batch_.resume);
-    failpoint("capture.after_acknowledge");
-    goes_on_ = context_.on_durable(std::exchange(batch_, {}), stop_);
+    if (!std::exchange(has_boundary_, false) && batch_.resume == acknowledged_) return;
     unsynced_ = 0;
-    has_boundary_ = false;
+    for (Outlet& outlet : outlets_) {
+      outlet.settle(batch_);
+      batch_.suspends |= is_between_transactions_ && outlet.mapper.events.suspend;
+    }
+    failpoint("capture.before_acknowledge");
+    stream_.acknowledge(acknowledged_ = batch_.resume);
+    failpoint("capture.after_acknowledge");
+    if (!context_.on_durable(std::exchange(batch_, {}), stop_)) end_ = ExtractEnd::asked;
     if (!is_between_transactions_) return;  // Its events wait for its commit.
     for (Outlet& outlet : outlets_) {
       if (outlet.mapper.events.roll_over) outlet.trail.start_new_file();
-      goes_on_ &= !outlet.mapper.events.stop;
+      if (outlet.mapper.events.stop) end_ = ExtractEnd::event;
       outlet.mapper.events.conclude();
     }
   }
@@ -160,43 +143,65 @@ class TrailFiller {
   std::optional<Chunk> unfinished_;
 
   CapturedBatch batch_;
+  Position acknowledged_;
+  uint64_t rollovers_;
   size_t unsynced_ = 0;
   bool has_boundary_ = false;
   bool is_between_transactions_ = true;
-  bool saw_own_heartbeat_ = false;
-  bool goes_on_ = true;
+  std::optional<ExtractEnd> end_;
 };
+
+/// Returns after it has queued the empty chunk that marks the end.
+void read_stream(const ExtractContext& context, const Position& resume, ChangeStream& stream,
+                 ChunkQueue& queue) {
+  Gate gate(resume, context.first);
+  for (bool has_ended = false; !has_ended;) {
+    Chunk chunk = stream.read();
+    has_ended = chunk.records.empty();
+    if (!gate.is_open()) {
+      chunk = gate.pass(std::move(chunk));
+      if (gate.is_open() && context.first) context.on_first(gate);
+    }
+    if (auto last = context.end_time ? cut_after(chunk, *context.end_time) : std::nullopt) {
+      chunk = std::move(*last);
+      has_ended = true;
+    }
+    if (!chunk.records.empty()) queue.push(std::move(chunk));
+  }
+  queue.push({});
+}
 
 }  // namespace
 
-void run_extract(const ExtractContext& context, const std::stop_token& stop) {
+ExtractEnd run_extract(const ExtractContext& context, const std::stop_token& stop) {
   std::unique_ptr<ChangeStream> stream;
   std::optional<ChunkQueue> queue;
-  bool is_done = false;
+  std::optional<ExtractEnd> end;
   TaskGroup tasks(stop);
   const std::stop_token token = tasks.token();
-  stream = context.open_source(token)->stream(earliest_resume(context));
+  const Position resume = std::max(earliest_resume(context), context.floor);
+  stream = context.open_stream(resume, token);
   queue.emplace(kQueueSize, token);
 
   // The first heartbeat precedes the first read, so that it marks the end of the backlog.
   const auto send_heartbeat = [&] { stream->send_heartbeat({context.run, context.clock.now()}); };
-  send_heartbeat();
+  if (context.heartbeat_now != nullptr) {
+    send_heartbeat();
+    tasks.spawn([&] {
+      for (;;) {
+        context.heartbeat_now->sleep(kHeartbeatInterval, token);
+        send_heartbeat();
+      }
+    });
+  }
+  tasks.spawn([&] { read_stream(context, resume, *stream, *queue); });
   tasks.spawn([&] {
-    for (;;) {
-      context.heartbeat_now.sleep(kHeartbeatInterval, token);
-      send_heartbeat();
-    }
-  });
-  tasks.spawn([&] {
-    for (;;) queue->push(stream->read());
-  });
-  tasks.spawn([&] {
-    TrailFiller(context, *stream, token).run(*queue);
-    is_done = true;
+    end = TrailFiller(context, *stream, token).run(*queue);
     tasks.stop();
   });
   tasks.join();
-  if (!is_done) throw Stopped();
+  if (!end) throw Stopped();
+  return *end;
 }
 
 }  // namespace strait

@@ -6,13 +6,16 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "cli/links.h"
 #include "engine/database_url.h"
+#include "manager/secrets/peers.h"
 
 namespace strait {
 namespace {
 
 /// Never longer than `argument`. What does not parse could hide a password anywhere.
 std::string without_password(const std::string& argument) try {
+  if (argument.starts_with(kTokenPrefix)) return "...";
   if (!absl::StrContains(argument, "://") && !absl::StrContains(argument, "password=")) {
     return argument;
   }
@@ -32,6 +35,7 @@ Arguments::Arguments(int count, char** values) {
     std::strncpy(values[i], safe.c_str(), argument.size());
     wiped_.emplace_back(argument, safe);
   }
+  given_ = as_subcommand(count > 0 ? values[0] : "", std::move(given_));
 }
 
 std::vector<std::string> Arguments::reversed() const { return {given_.rbegin(), given_.rend()}; }

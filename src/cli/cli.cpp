@@ -1,13 +1,11 @@
 #include "cli/cli.h"
 
-#include <algorithm>
-#include <thread>
-
 #include "base/log.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/compare_commands.h"
 #include "cli/logdump.h"
+#include "cli/operator_commands.h"
 #include "cli/parameter_commands.h"
 #include "cli/reports.h"
 #include "cli/signals.h"
@@ -15,14 +13,16 @@
 #include "connectors/postgresql/connector.h"
 #include "connectors/sqlite/connector.h"
 #include "manager/operations.h"
+#include "manager/secrets/wallet.h"
 #include "manager/settings.h"
+#include "shell/shell.h"
 
 namespace strait {
 namespace {
 
 class CommandLine {
  public:
-  explicit CommandLine(const std::string& version) {
+  explicit CommandLine(const std::string& version) : operator_commands_(registry_, version) {
     app_.set_version_flag("--version", "strait " + version);
     app_.require_subcommand(1);
     app_.footer(kUrlHelp);
@@ -33,6 +33,7 @@ class CommandLine {
     add_status();
     add_remove();
     add_logdump();
+    operator_commands_.add_to(commands_);
     compare_commands_.add_to(commands_);
     parameter_commands_.add_to(commands_);
   }
@@ -94,7 +95,6 @@ class CommandLine {
                      "Exit once all that was committed before the start is applied");
     command.add_flag("--params-only", options_.writes_files_only,
                      "Write the two parameter files for editing, and exit");
-    options_.jobs = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
     command.add_option("--jobs", options_.jobs, "Connections that load at once")
         ->check(CLI::Range(1, 256).description(""))
         ->type_name("N")
@@ -123,9 +123,12 @@ class CommandLine {
         ->type_name("FILE|GROUP");
     add_home(command, home_);
     command
-        .add_option("--trail", run_.trail,
-                    "The trail that a Replicat reads, such as dirdat/ea; the home remembers it")
+        .add_option(
+            "--trail", run_.trail,
+            "The trail that a Replicat or pump reads, such as dirdat/ea; the home remembers it")
         ->type_name("PATH");
+    command.add_option("--report", run_.report, "Its report (default: in dirrpt)")
+        ->type_name("FILE");
     command.add_flag("--until-caught-up", run_.until_caught_up,
                      "Exit at the present end of the source's log, or of the trail");
   }
@@ -180,6 +183,11 @@ class CommandLine {
 
   void add_logdump() {
     CLI::App& command = commands_.add("logdump", "List, filter, count or verify a trail", [this] {
+      if (is_interactive_) {
+        shell::run_logdump(home(), dump_.trail);
+        return 0;
+      }
+      dump_.keys = trail_keys(home());
       if (dump_.trail.empty()) dump_.trail = home().trail_path();
       dump_.json = json_;
       return logdump(dump_);
@@ -206,6 +214,11 @@ class CommandLine {
     command.add_flag("--count", dump_.count, "Count records instead of listing them");
     command.add_flag("--verify", dump_.verify, "Check every byte instead of listing");
     add_json(command);
+    CLI::Option* interactive =
+        command.add_flag("-i,--interactive", is_interactive_, "Take Logdump's commands");
+    for (const char* other : {"--tables", "--kinds", "--from-csn", "--to-csn", "--transaction",
+                              "--limit", "--values", "--count", "--verify", "--json"})
+      interactive->excludes(other);
   }
 
   [[nodiscard]] Home home() const { return {local_file_system(), home_}; }
@@ -251,7 +264,7 @@ class CommandLine {
     if (!confirmed_ && !ask(question))
       throw Error("nothing was removed", "it was not confirmed", "add --yes");
     run_.group.empty() ? remove(registry_, home(), {})
-                       : remove_group(registry_, home(), run_.group, {});
+                       : remove_group(registry_, home(), run_.group);
     return 0;
   }
 
@@ -260,6 +273,7 @@ class CommandLine {
   Commands commands_{app_};
   CompareCommands compare_commands_{registry_};
   ParameterCommands parameter_commands_{registry_};
+  OperatorCommands operator_commands_;
 
   std::string home_ = "strait-home";
   std::string source_;
@@ -269,6 +283,7 @@ class CommandLine {
   std::string existing_rows_ = "refuse";
   bool json_ = false;
   bool confirmed_ = false;
+  bool is_interactive_ = false;
   ReplicateOptions options_;
   RunOptions run_;
   LogdumpOptions dump_;

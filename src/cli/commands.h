@@ -35,8 +35,10 @@ class Commands {
  public:
   explicit Commands(CLI::App& app) : app_(app) {}
 
-  CLI::App& add(const char* name, const char* summary, std::function<int()> action) {
-    return *app_.add_subcommand(name, summary)
+  CLI::App& add(const char* name, const char* summary, std::function<int()> action,
+                CLI::App* parent = nullptr) {
+    return *(parent != nullptr ? parent : &app_)
+                ->add_subcommand(name, summary)
                 ->footer("")
                 ->callback([this, action = std::move(action)] { chosen_ = action; });
   }
@@ -49,7 +51,7 @@ class Commands {
 };
 
 inline CLI::Option* add_home(CLI::App& command, std::string& home) {
-  return command.add_option("--home", home, "The folder that holds the pipeline")
+  return command.add_option("--home", home, "The folder that holds the pipeline or the groups")
       ->envname("STRAIT_HOME")
       ->type_name("DIR")
       ->check([](const std::string& path) { return path.empty() ? "it is empty" : ""; })

@@ -150,7 +150,7 @@ void count(const LogdumpOptions& options) {
 }
 
 void verify(const LogdumpOptions& options) try {
-  trail::Inspector inspector(local_file_system(), options.trail);
+  trail::Inspector inspector(local_file_system(), options.trail, options.keys);
   trail::Verifier verifier(inspector.first_file());
   while (const std::optional<TrailBlock> block = inspector.next()) {
     try {

@@ -1,15 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "trail/keys.h"
 
 namespace strait {
 
 /// A record is selected when it passes every filter that is set.
 struct LogdumpOptions {
   std::string trail;  ///< A directory and prefix, such as `home/dirdat/aa`, or one trail file.
+  std::shared_ptr<TrailKeys> keys;
   std::vector<std::string> tables;           ///< Globs, as for matches_table.
   std::vector<std::string> kinds;            ///< Names of record kinds, such as `insert`.
   std::optional<uint64_t> from_csn, to_csn;  ///< Both inclusive.

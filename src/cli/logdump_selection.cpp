@@ -107,7 +107,7 @@ class Selection {
 void select_records(const LogdumpOptions& options,
                     const std::function<void(const SelectedRecord&)>& visit) {
   Selection selection(options);
-  trail::Inspector inspector(local_file_system(), options.trail);
+  trail::Inspector inspector(local_file_system(), options.trail, options.keys);
   while (!selection.is_complete()) {
     const std::optional<TrailBlock> block = inspector.next();
     if (!block) return;

@@ -29,6 +29,9 @@ class Scanner {
   /// Parts that hold each row once: enough to keep `workers` busy if the table is large.
   [[nodiscard]] virtual std::vector<TablePart> split(const TableSchema& table, size_t workers) = 0;
 
+  /// The part's rows that meet a condition in the user's own SQL.
+  [[nodiscard]] virtual TablePart narrowed(const TablePart& part, const std::string& condition) = 0;
+
   /// See Target::bulk_format.
   [[nodiscard]] virtual std::string bulk_format(const TableSchema& table) = 0;
 
@@ -48,6 +51,9 @@ class Snapshot {
 
   /// No transaction in it has a higher CSN, and every later one does.
   [[nodiscard]] virtual uint64_t csn() const = 0;
+
+  /// By which other programs can read it. Empty where the engine cannot share one.
+  [[nodiscard]] virtual std::string exported_name() const { return {}; }
 
   [[nodiscard]] virtual std::unique_ptr<Scanner> scanner(const std::stop_token& stop) const = 0;
 };

@@ -78,6 +78,16 @@ struct LogRetention {
   std::optional<uint64_t> headroom_bytes;  ///< Until the source discards log that we need.
   bool lost = false;
   bool expires = false;  ///< The source discards its log by age, whether or not we have read it.
+
+  /// Where we are in its log, as the lines that GoldenGate's INFO has for this engine.
+  std::string description;
+};
+
+/// A transaction that has written and not ended, so that the log before it is still needed.
+struct OpenTransaction {
+  std::string id;
+  UnixMicros started = 0;  ///< 0 when the server does not tell.
+  std::string owner;       ///< Its session, in words. Never its statement, which may hold secrets.
 };
 
 /// What a pipeline lends to its source.
@@ -86,6 +96,7 @@ struct SourceContext {
   Ledger* ledger = nullptr;
   FileSystem* files = nullptr;
   std::string scratch_directory;
+  std::string state_directory;  ///< For its own durable files; it need not exist. Empty for none.
 };
 
 /// A database whose log is captured. Methods throw Error, or Stopped when the stop token it was
@@ -103,6 +114,9 @@ class Source {
   /// Makes each update and delete carry its whole old row from now on. Call it before prepare().
   virtual void log_whole_rows(TableId table) = 0;
 
+  /// Undoes that for the ledger's tables, where no capture depends on it.
+  virtual void restore_row_logging() {}
+
   /// Makes the log carry exactly `tables` and be kept for us, or confirms that it still is. What
   /// happened unseen to the tables in `to_load` is forgiven, as a later snapshot will cover it.
   /// When that is all of them, the log starts afresh and earlier positions mean nothing.
@@ -116,6 +130,9 @@ class Source {
   [[nodiscard]] virtual std::unique_ptr<ChangeStream> stream(const Position& resume) = 0;
 
   [[nodiscard]] virtual LogRetention retention() = 0;
+
+  /// The oldest first.
+  [[nodiscard]] virtual std::vector<OpenTransaction> open_transactions() = 0;
 
   /// Undoes all that the ledger records.
   virtual void remove() = 0;

@@ -105,12 +105,20 @@ struct TablePlan {
   TableName target;
 };
 
+/// Where engines differ in the plain SQL of the tables that show a group's progress.
+struct SqlSpelling {
+  char quote = '"';
+  std::string timestamp = "timestamp";
+  std::string seconds_since;  ///< From a timestamp in UTC, written `{}`, until now.
+};
+
 struct TargetTraits {
   std::optional<std::string> default_schema;  ///< Nullopt when the engine has no schemas.
   bool has_one_schema = false;    ///< Tables of other schemas go there too, under longer names.
   bool parallel_writers = false;  ///< Several connections can load at once.
   std::string database_identity;  ///< Equal only for the very same database.
   std::string dialect;            ///< It copies definitions in this one whole.
+  SqlSpelling spelling;
 };
 
 /// One connection to a database that receives changes. Methods throw Error, or Stopped when the

@@ -32,32 +32,37 @@ void wait_for_room(Pipeline& pipeline, uint64_t last_file, const std::stop_token
 }  // namespace
 
 void capture(Pipeline& pipeline, const std::stop_token& stop) {
-  const auto trail = pipeline.home.trail().open_writer(pipeline.options.trail);
+  const auto trail = pipeline.home.trail().open_writer(pipeline.trail_options());
   Group& group = pipeline.extract;
   const auto session = session_on_demand(pipeline.registry, pipeline.settings.source, stop);
   group.environment.session = session.get();
   group.run_opening_statements(*session);
   uint64_t last_file = 0;
-  run_extract(
-      {.open_source = [&](std::stop_token token) { return pipeline.open_source(std::move(token)); },
-       .trails = {trail.get()},
-       .rules = group.parameters.rules,
-       .tables = pipeline.rules->tables,
-       .environment = group.environment,
-       .files = pipeline.home.files(),
-       .discards = group.next_discard_options(),
-       .clock = pipeline.clock,
-       .run = pipeline.run,
-       .heartbeat_now = pipeline.heartbeat_now,
-       .on_durable =
-           [&](const CapturedBatch& batch, const std::stop_token& token) {
-             pipeline.monitor.record(batch);
-             group.count(batch.changes, batch.discards);
-             const uint64_t file = trail->durable_end().sequence;
-             if (std::exchange(last_file, file) != file) wait_for_room(pipeline, file, token);
-             return true;
-           }},
-      stop);
+  run_extract({.open_stream =
+                   [&](const Position& resume, std::stop_token token) {
+                     return pipeline.open_source(std::move(token))->stream(resume);
+                   },
+               .trails = {{trail.get(), 0, "dirdat/aa"}},
+               .rules = group.parameters.rules,
+               .tables = pipeline.rules->tables,
+               .environment = group.environment,
+               .files = pipeline.home.files(),
+               .discards = group.next_discard_options(),
+               .clock = pipeline.clock,
+               .run = pipeline.run,
+               .heartbeat_now = &pipeline.heartbeat_now,
+               .rollovers = &group.steering.rollovers,
+               .on_durable =
+                   [&](const CapturedBatch& batch, const std::stop_token& token) {
+                     pipeline.monitor.record(batch);
+                     group.activity.note_written("dirdat/aa", trail->durable_end());
+                     group.count(0, batch, token);
+                     const uint64_t file = trail->durable_end().sequence;
+                     if (std::exchange(last_file, file) != file)
+                       wait_for_room(pipeline, file, token);
+                     return true;
+                   }},
+              stop);
 }
 
 }  // namespace strait

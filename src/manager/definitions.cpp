@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "manager/group.h"
+#include "manager/secrets/credentials.h"
 #include "mapping/expression/compiler.h"
 #include "mapping/routes.h"
 #include "params/read.h"
@@ -132,7 +133,7 @@ void generate_definitions(const Registry& registry, const Home& home, const std:
 
   set_variables(parameters);
   const auto database =
-      registry.open_inspector(resolve_login(registry, parameters.login, path), {});
+      registry.open_inspector(open_login(registry, home, parameters.login, path), {});
   const std::vector<ListedTable> tables = database->list_tables();
   std::vector<TableName> names(tables.size());
   std::ranges::transform(tables, names.begin(), &ListedTable::name);

@@ -112,10 +112,11 @@ void deliver(Pipeline& pipeline, const std::stop_token& stop) {
       replicat->wait();
     } else if (!batch) {
       if (trail_is_whole) return replicat->make_durable();
+      group.activity.note_end(0);
       wait_for_trail(*reader, pipeline.capture_ended.get_token(), stop);
     }
     if (!batch) continue;
-    group.count(*batch);
+    group.count(*batch, *replicat, stop);
     if (batch->durable) release_trail();
     const Checkpoint checkpoint = replicat->checkpoint();
     const bool consistent = checkpoint.resume >= consistent_from;

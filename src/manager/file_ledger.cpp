@@ -13,6 +13,18 @@ FileLedger::FileLedger(FileSystem& files, std::string path)
   read_json_file(files_, path_, [&](const auto& json) { json.at("entries").get_to(entries_); });
 }
 
+FileTurn::FileTurn(FileSystem& files, const std::string& path) {
+  constexpr int kMostTries = 1000;
+  files.create_directories(parent_directory(path));
+  lock_ = files.open(path + ".lock", OpenMode::write);
+  for (int tries = 1; !lock_->try_lock(); ++tries) {
+    if (tries == kMostTries)
+      throw Error("cannot change " + path, "another process holds it", "try again",
+                  Retry::automatic);
+    system_clock().sleep(std::chrono::milliseconds(10), {});
+  }
+}
+
 std::optional<std::string> FileLedger::get(const std::string& key) {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(key);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/log.h"
+#include "base/task_group.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/wait.h"
@@ -112,25 +113,44 @@ DiscardOptions discard_options(const Home& home, const Parameters& parameters,
   return options;
 }
 
-Group::Group(const Home& home, const Parameters& parameters, std::string name,
-             const std::string& trail)
+Group::Group(Activity& activity, const Parameters& parameters, const std::string& trail)
     : parameters(parameters),
-      environment{ascii_upper(name), parameters.kind == FileKind::extract ? "EXTRACT" : "REPLICAT",
-                  trail},
-      discard_options_(discard_options(home, parameters, name)),
+      environment{ascii_upper(activity.group.name), activity.group.program(), trail},
+      activity(activity),
+      steering(activity, parameters.rules),
+      discard_options_(discard_options(activity.home, parameters, activity.group.name)),
       started_(system_clock().now()),
       last_report_(started_) {}
 
-DiscardOptions Group::next_discard_options() {
+DiscardOptions Group::next_discard_options(size_t output) {
+  const std::lock_guard lock(mutex_);
   DiscardOptions options = discard_options_;
-  discard_options_.starts_afresh = false;
+  options.starts_afresh &= opened_outputs_.insert(output).second;
   return options;
+}
+
+void Group::persist(size_t lane, const std::function<void()>& work, const std::stop_token& stop,
+                    bool is_patient) {
+  strait::persist(work, system_clock(), stop, [&](const Error& error, int failures) {
+    activity.note_hindrance(lane,
+                            fmt::format("Trying again: {}: {}", error.failure(), error.cause()));
+    return is_patient || failures < kTriesAtFirstStart;
+  });
+}
+
+void Group::accompany(const Registry& registry, const DatabaseUrl& url,
+                      const std::stop_token& stop) {
+  TaskGroup tasks(stop);
+  tasks.spawn([&] { repeat_statements(registry, url, tasks.token()); });
+  tasks.spawn([&] { steering.run(parameters.schedule, tasks.token()); });
+  tasks.join();
 }
 
 ReplicatOptions Group::replicat_options(std::stop_token stop) const {
   return {.mode = parameters.batches ? ApplyMode::merged : ApplyMode::ordered,
           .group_operations = parameters.group_operations.value_or(UINT64_MAX),
           .delay = parameters.apply_delay,
+          .end_time = end_time(),
           .stop = std::move(stop)};
 }
 
@@ -174,17 +194,28 @@ void Group::repeat_statements(const Registry& registry, const DatabaseUrl& url,
       due.insert({clock.now() + interval.count(), {statement, interval}});
     }
   };
-  persist(work, clock, stop, [](const Error&, int) { return true; });
+  strait::persist(work, clock, stop, [](const Error&, int) { return true; });
 }
 
-void Group::count(const AppliedBatch& batch) {
+void Group::count(size_t lane, const CapturedBatch& batch, const std::stop_token& stop) {
+  activity.record(lane, batch.tables, batch.last, batch.resume);
+  count(batch.changes, batch.discards);
+  if (batch.suspends) steering.suspend(lane, stop);
+}
+
+void Group::count(const AppliedBatch& batch, const Replicat& replicat,
+                  const std::stop_token& stop) {
   tolerated_.collisions += batch.collisions;
   tolerated_.ignored += batch.ignored;
   tolerated_.exceptions += batch.exceptions;
+  activity.note_read(0, replicat.trail_position());
+  activity.record(0, batch.tables, batch.last, replicat.checkpoint().resume);
   count(batch.changes, batch.discards);
+  if (batch.suspends) steering.suspend(0, stop);
 }
 
 void Group::count(uint64_t changes, uint64_t discards) {
+  const std::lock_guard lock(mutex_);
   const UnixMicros now = system_clock().now();
   changes_ += changes;
   discards_ += discards;

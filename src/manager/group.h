@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "apply/replicat.h"
-#include "manager/home.h"
+#include "capture/extract.h"
+#include "manager/groups/steering.h"
 #include "params/parameters.h"
 
 namespace strait {
@@ -22,15 +24,23 @@ void share_time_zone(std::span<const std::shared_ptr<const Parameters>> files);
 [[nodiscard]] DiscardOptions discard_options(const Home& home, const Parameters& parameters,
                                              const std::string& group);
 
-/// What the parameters ask of a running Extract or Replicat, beside its rules. Not thread-safe,
-/// except for repeat_statements().
+/// What the parameters ask of a running Extract or Replicat, beside its rules. Thread-safe, except
+/// for `environment` and run_opening_statements().
 class Group {
  public:
   /// The references must outlive it.
-  Group(const Home& home, const Parameters& parameters, std::string name, const std::string& trail);
+  Group(Activity& activity, const Parameters& parameters, const std::string& trail);
 
-  /// For each start of its work. PURGE counts only for the first.
-  [[nodiscard]] DiscardOptions next_discard_options();
+  /// For each start of the work on an output. PURGE counts only for the first.
+  [[nodiscard]] DiscardOptions next_discard_options(size_t output = 0);
+
+  [[nodiscard]] std::optional<UnixMicros> end_time() const {
+    return parameters.ends_at_runtime ? started_ : parameters.end;
+  }
+
+  /// Runs `work` again after each passing fault, which that lane shows meanwhile.
+  void persist(size_t lane, const std::function<void()>& work, const std::stop_token& stop,
+               bool is_patient = true);
 
   [[nodiscard]] ReplicatOptions replicat_options(std::stop_token stop) const;
 
@@ -40,13 +50,13 @@ class Group {
   /// Only those that set up a session. Thread-safe.
   void set_up_session(SqlSession& session) const;
   void run_closing_statements(const Registry& registry, const DatabaseUrl& url) const;
-  /// Those with EVERY, until stopped.
-  void repeat_statements(const Registry& registry, const DatabaseUrl& url,
-                         const std::stop_token& stop) const;
 
-  /// Takes the figures of one commit, and logs what is due.
-  void count(uint64_t changes, uint64_t discards);
-  void count(const AppliedBatch& batch);
+  /// Runs the statements with EVERY, and serves the operator, until stopped.
+  void accompany(const Registry& registry, const DatabaseUrl& url, const std::stop_token& stop);
+
+  /// Takes the figures of one commit, logs what is due, and waits if an event action says so.
+  void count(size_t lane, const CapturedBatch& batch, const std::stop_token& stop);
+  void count(const AppliedBatch& batch, const Replicat& replicat, const std::stop_token& stop);
 
   /// Logs the changes that did not simply pass.
   void report_totals() const;
@@ -55,8 +65,16 @@ class Group {
 
   const Parameters& parameters;
   Environment environment;
+  Activity& activity;
+  Steering steering;
 
  private:
+  void repeat_statements(const Registry& registry, const DatabaseUrl& url,
+                         const std::stop_token& stop) const;
+  void count(uint64_t changes, uint64_t discards);
+
+  std::mutex mutex_;
+  std::set<size_t> opened_outputs_;
   DiscardOptions discard_options_;
   size_t statements_run_ = 0;
   uint64_t changes_ = 0;

@@ -100,6 +100,7 @@ void remove(const Registry& registry, const Home& home, const std::stop_token& s
     home.files().remove(path);
     home.files().sync_directory(parent_directory(path));
   }
+  for (const char* group : {kCaptureGroup, kApplyGroup}) erase_group(home, pipeline_group(group));
   remove_settings(home, settings);
   log::info("removed the pipeline; the target keeps its tables and rows");
 }
@@ -110,7 +111,8 @@ ReplayReport replay(const Registry& registry, const Home& home, const std::stop_
   log::attach_file(home.log_path());
   share_time_zone(std::array{settings.extract, settings.replicat});
   set_variables(*settings.replicat);
-  Group group(home, *settings.replicat, kApplyGroup, home.trail_path());
+  Activity activity(home, pipeline_group(kApplyGroup));
+  Group group(activity, *settings.replicat, home.trail_path());
   const auto target = registry.open_target(settings.target, stop);
   const Lease lease{settings.id, random_id()};
   target->take_over(lease);

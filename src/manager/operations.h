@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "apply/replay.h"
@@ -21,7 +23,7 @@ struct ReplicateOptions : SettingsChange {
   std::vector<std::string> reload;
   ExistingRows existing_rows = ExistingRows::refuse;
   bool until_caught_up = false;
-  size_t jobs = 1;
+  size_t jobs = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
   size_t batch_size = size_t{32} << 20;
   TrailOptions trail;
   uint64_t max_trail_size = uint64_t{64} << 30;
@@ -69,8 +71,9 @@ ReplayReport replay(const Registry& registry, const Home& home, const std::stop_
 
 struct RunOptions {
   std::string group;
-  std::string trail;  ///< A Replicat's; empty for the one that the home remembers.
+  std::string trail;  ///< What a Replicat or pump reads; empty for the one that the home remembers.
   bool until_caught_up = false;
+  std::string report;  ///< Empty for the one that the home remembers.
 };
 
 /// Runs an Extract or a Replicat until it is stopped or has caught up.
@@ -81,7 +84,6 @@ ReplayReport replay_own_group(const Registry& registry, const Home& home, const 
                               const std::stop_token& stop);
 
 /// Undoes the group on its database and in the home. An Extract's trails go with it.
-void remove_group(const Registry& registry, const Home& home, const std::string& group,
-                  const std::stop_token& stop);
+void remove_group(const Registry& registry, const Home& home, const std::string& group);
 
 }  // namespace strait

@@ -41,6 +41,11 @@ struct Pipeline {
                                 std::move(stop));
   }
 
+  [[nodiscard]] TrailOptions trail_options() const {
+    const Output& output = settings.extract->outputs.front();
+    return {output.file_size.value_or(options.trail.file_size), options.trail.compress, output.key};
+  }
+
   /// A connection that has joined the lease.
   [[nodiscard]] std::unique_ptr<Target> join_target(std::stop_token stop) const {
     auto target = registry.open_target(settings.target, std::move(stop));

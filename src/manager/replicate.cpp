@@ -64,13 +64,17 @@ void run_groups(Pipeline& pipeline, const std::stop_token& stop) {
                                              name, {});
                       },
                   .new_table_advice = "start the same command again to load it",
-                  .on_retention = [&](const LogRetention& log) { pipeline.monitor.record(log); }},
+                  .on_retention =
+                      [&](const LogRetention& log) {
+                        pipeline.monitor.record(log);
+                        pipeline.extract.activity.note_source_log(log.description);
+                      }},
                  token);
   });
-  tasks.spawn(
-      [&] { pipeline.extract.repeat_statements(pipeline.registry, settings.source, token); });
-  tasks.spawn(
-      [&] { pipeline.replicat.repeat_statements(pipeline.registry, settings.target, token); });
+  tasks.spawn([&] { pipeline.extract.accompany(pipeline.registry, settings.source, token); });
+  tasks.spawn([&] { pipeline.replicat.accompany(pipeline.registry, settings.target, token); });
+  pipeline.extract.activity.set_running();
+  pipeline.replicat.activity.set_running();
   tasks.spawn([&] {
     persist(
         pipeline, [&] { capture(pipeline, token); }, token);
@@ -125,6 +129,15 @@ bool replicate(const Registry& registry, const Home& home, const ReplicateOption
   set_variables(*settings.extract);
   set_variables(*settings.replicat);
   require_no_replay(home.files(), discard_options(home, *settings.replicat, kApplyGroup).path);
+  Activity capturing(home, pipeline_group(kCaptureGroup));
+  Activity applying(home, pipeline_group(kApplyGroup));
+  capturing.roll_report();
+  capturing.start();
+  applying.start();
+  const auto finish = [&](const char* error) {
+    capturing.finish(error);
+    applying.finish(error);
+  };
   Pipeline pipeline{registry,
                     home,
                     options,
@@ -134,8 +147,8 @@ bool replicate(const Registry& registry, const Home& home, const ReplicateOption
                     system_clock(),
                     FileLedger(home.files(), home.ledger_path()),
                     Monitor(home, system_clock()),
-                    Group(home, *settings.extract, kCaptureGroup, home.trail_path()),
-                    Group(home, *settings.replicat, kApplyGroup, home.trail_path())};
+                    Group(capturing, *settings.extract, home.trail_path()),
+                    Group(applying, *settings.replicat, home.trail_path())};
   bool established = stored.has_value();
   const bool new_address = stored && (stored->source.text != settings.source.text ||
                                       stored->target.text != settings.target.text);
@@ -156,9 +169,11 @@ bool replicate(const Registry& registry, const Home& home, const ReplicateOption
     if (!established) return false;
   } catch (const std::exception& error) {
     pipeline.monitor.record_error(error);
+    finish(error.what());
     if (established) pipeline.monitor.enter(Status::Phase::failed);
     throw;
   }
+  finish("");
   pipeline.monitor.enter(Status::Phase::stopped);
   say_goodbye(pipeline);
   return pipeline.has_caught_up;

@@ -100,7 +100,7 @@ void set_up(Pipeline& pipeline, const TableFilter& earlier_filter, bool& establi
   const bool afresh = to_load.size() == tables.size();
   const FileTrail trail = pipeline.home.trail();
   if (afresh) trail.destroy();
-  const std::string trail_id = trail.open_writer(pipeline.options.trail)->trail_id();
+  const std::string trail_id = trail.open_writer(pipeline.trail_options())->trail_id();
   if (afresh) {
     save_table_states(*target, {.trail_id = trail_id}, {});
   } else {

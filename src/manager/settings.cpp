@@ -1,5 +1,6 @@
 #include "manager/settings.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/log.h"
@@ -36,8 +37,8 @@ Error unsuited(const std::string& place, std::string cause, std::string remedy) 
 
 void require_one_plain_trail(const Home& home, const Parameters& extract, const std::string& path) {
   constexpr const char* kOwnGroups = ", or run groups of your own with `strait run`";
-  if (extract.trails.size() != 1 ||
-      home.resolve(extract.trails.front()) != home.resolve("dirdat/aa")) {
+  if (extract.outputs.size() != 1 || extract.outputs.front().remote ||
+      home.trail_name(extract.outputs.front().path) != "dirdat/aa") {
     throw unsuited(path, "a pipeline has the one trail dirdat/aa",
                    std::string("restore the line EXTTRAIL dirdat/aa") + kOwnGroups);
   }
@@ -45,6 +46,20 @@ void require_one_plain_trail(const Home& home, const Parameters& extract, const 
     if (!rule.target && !rule.toggles[Toggle::duplicate_maps]) continue;
     throw unsuited(rule.place.text, "a pipeline captures each table once, under its own name",
                    std::string("rename and repeat tables in apply.prm") + kOwnGroups);
+  }
+}
+
+void require_no_run_options(const Parameters& parameters, const std::string& path) {
+  const auto has_predicate = [](const TableRule& rule) { return !rule.predicate.empty(); };
+  if (parameters.reads_tables || parameters.is_special_run || parameters.begin || parameters.end ||
+      parameters.ends_at_runtime || parameters.requires_encryption ||
+      parameters.disk_limit != DiskLimit() ||
+      std::ranges::any_of(parameters.rules.rules, has_predicate)) {
+    throw unsuited(
+        path,
+        "a pipeline has no SOURCEISTABLE, SQLPREDICATE, SPECIALRUN, BEGIN, END or DECRYPTTRAIL, "
+        "and its disk limit is --max-trail-size",
+        "take it out, or run groups of your own with `strait run`");
   }
 }
 
@@ -62,10 +77,11 @@ std::shared_ptr<const Parameters> parse(const Home& home, const char* group,
           path, "it is another group's file",
           std::string("restore the line ") + (is_extract ? "EXTRACT " : "REPLICAT ") + group);
     }
+    require_no_run_options(parameters, path);
     if (is_extract) require_one_plain_trail(home, parameters, path);
   }
   const Login& login = parameters.login;
-  if (login.url.empty() || login.password || !login.named.user.empty()) {
+  if (login.url.empty() || login.password || !login.alias.empty() || !login.named.user.empty()) {
     throw unsuited(path, "a pipeline's login is a URL alone",
                    std::string("write the URL after ") + (is_extract ? "SOURCEDB" : "TARGETDB") +
                        ", and give any password on the command line");
@@ -216,7 +232,7 @@ DatabaseUrl with_stored_password(DatabaseUrl given, const DatabaseUrl& stored) {
 }
 
 SourceContext source_context(const Home& home, const PipelineSettings& settings, Ledger& ledger) {
-  return {settings.id, &ledger, &home.files(), home.scratch_path()};
+  return {settings.id, &ledger, &home.files(), home.scratch_path(), home.resolve("dirchk/source")};
 }
 
 }  // namespace strait

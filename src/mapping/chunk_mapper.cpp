@@ -58,19 +58,26 @@ ChunkMapper::ChunkMapper(const RuleSet& rules, size_t trail,
 }
 
 bool ChunkMapper::changes_nothing() const {
-  const auto is_plain = [](const TableRule& rule) {
+  const auto is_plain = [&](const TableRule& rule) {
+    if (rule.trail != trail_) return true;
     const Toggles& on = rule.toggles;
-    return rule.trail == 0 && !rule.target && !rule.has_column_map && rule.key_columns.empty() &&
+    return !rule.target && !rule.has_column_map && rule.key_columns.empty() &&
            rule.listed_columns.empty() && rule.filters.empty() && rule.tokens.empty() &&
            rule.lookups.empty() && rule.events.empty() && rule.keeps_operations() &&
            on[Toggle::truncates] && !on[Toggle::trim_var_spaces] && !on[Toggle::compress_updates] &&
            !drops_old_values(rule);
   };
-  return std::ranges::all_of(rules_.rules, is_plain) && trail_ == 0;
+  return std::ranges::all_of(rules_.rules, is_plain);
 }
 
 void ChunkMapper::use_schemas(const std::shared_ptr<const SchemaSet>& schemas) {
   if (!schemas || schemas == input_) return;
+  if (tables_.empty()) {
+    names_.clear();
+    for (const SchemaRef& schema : *schemas) {
+      if (schema) names_.push_back(schema->name);
+    }
+  }
   auto mapped = std::make_shared<SchemaSet>(output_ ? *output_ : SchemaSet());
   by_slot_.resize(std::max(by_slot_.size(), schemas->size()));
   for (size_t slot = 0; slot < schemas->size(); ++slot) {
@@ -166,14 +173,16 @@ void ChunkMapper::pass(const Record& record, std::string_view encoded) {
 
 /// A Replicat could not tell that the truncate is of a part of its table.
 void ChunkMapper::require_own_name(const Outlet& to) const {
-  const auto takes_its_name = [&](const std::pair<const TableId, TableName>& table) {
-    return table.first != to.mapper->input()->id &&
-           std::ranges::count(find_captures(rules_, table.second, names_, trail_), to.route.target,
+  const TableSchema& input = *to.mapper->input();
+  const auto known = tables_.find(input.id);
+  const auto takes_its_name = [&](const TableName& table) {
+    return table != (known == tables_.end() ? input.name : known->second) &&
+           std::ranges::count(find_captures(rules_, table, names_, trail_), to.route.target,
                               &Route::target) > 0;
   };
   const bool renames = std::ranges::any_of(
       rules_.rules, [](const TableRule& rule) { return rule.target.has_value(); });
-  const bool is_shared = renames && std::ranges::any_of(tables_, takes_its_name);
+  const bool is_shared = renames && std::ranges::any_of(names_, takes_its_name);
   if (!is_shared && !to.mapper->filtered_by().range) return;
   throw Error("cannot capture the truncate of " + to.mapper->input()->name.display(),
               fmt::format("{} also takes rows from {}", to.route.target.display(),

@@ -12,14 +12,14 @@ namespace strait {
 class ChunkMapper {
  public:
   /// `tables` has the source's tables by the names that they were chosen under, which hold after
-  /// a rename. The references must outlive it.
+  /// a rename; a pump has none. The references must outlive it.
   ChunkMapper(const RuleSet& rules, size_t trail, const std::map<TableId, TableName>& tables,
               Environment& environment, DiscardFile& discards);
 
   /// Leaves out the transactions before `resume`, which the trail has.
   void start_at(Position resume) { resume_ = std::move(resume); }
 
-  /// Whether the rules only choose tables, which the source does by itself.
+  /// Whether the rules only choose tables.
   [[nodiscard]] bool changes_nothing() const;
 
   /// The records from `rest` on, which is a tail of the chunk's, up to the end of the chunk or of

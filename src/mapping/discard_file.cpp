@@ -98,7 +98,8 @@ void DiscardFile::add(Discard::Kind kind, const Route& route, const SchemaRef& t
 }
 
 void DiscardFile::add(Discard discard) {
-  if (discard.kind <= Discard::Kind::capture) ++count_;
+  if (discard.kind <= Discard::Kind::capture)
+    ++counts_[{discard.schema->name.display(), discard.target.display()}].discards;
   if (path().empty()) return;
   discard.group = options_.group;
   const std::string line = to_line(discard);
@@ -175,7 +176,7 @@ void DiscardFile::go_back_to(const Mark& mark) {
   for (; edits_.size() > mark.edits; edits_.pop_back()) {
     if (watched_.erase(edits_.back()) == 0) watched_.insert(edits_.back());
   }
-  count_ = mark.count;
+  counts_ = mark.counts;
   if (std::exchange(size_, mark.size) == mark.size) return;
   file_->truncate(size_);
   is_synced_ = false;
@@ -186,9 +187,17 @@ void DiscardFile::sync() {
   file_->sync();
 }
 
+uint64_t DiscardFile::unsettled() const {
+  uint64_t total = 0;
+  for (const auto& [route, counts] : counts_) total += counts.discards;
+  return total;
+}
+
 uint64_t DiscardFile::settle() {
+  const uint64_t total = unsettled();
   edits_.clear();
-  return std::exchange(count_, 0);
+  counts_.clear();
+  return total;
 }
 
 }  // namespace strait

@@ -9,6 +9,7 @@
 #include "mapping/discard.h"
 #include "mapping/expression/frame.h"
 #include "mapping/routes.h"
+#include "model/operation_counts.h"
 
 namespace strait {
 
@@ -51,16 +52,20 @@ class DiscardFile {
   struct Mark {
     uint64_t size = 0;
     size_t edits = 0;
-    uint64_t count = 0;
+    TableCounts counts;
   };
 
-  [[nodiscard]] Mark mark() const { return {size_, edits_.size(), count_}; }
+  [[nodiscard]] Mark mark() const { return {size_, edits_.size(), counts_}; }
   void go_back_to(const Mark& mark);
 
   /// Before a commit.
   void sync();
   /// After it. Returns how many changes were discarded since the one before.
   uint64_t settle();
+
+  // Those changes until then, in all and by table.
+  [[nodiscard]] uint64_t unsettled() const;
+  [[nodiscard]] const TableCounts& unsettled_counts() const { return counts_; }
 
   [[nodiscard]] const std::string& path() const { return options_.path; }
 
@@ -76,7 +81,7 @@ class DiscardFile {
   std::string trail_;
   std::unique_ptr<File> file_;
   uint64_t size_ = 0;
-  uint64_t count_ = 0;
+  TableCounts counts_;
   bool is_synced_ = true;
   std::unordered_set<uint64_t> watched_;
   std::vector<uint64_t> edits_;  ///< Keys that came into `watched_`, or left it.

@@ -1,37 +1,14 @@
 #include "mapping/events.h"
 
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "base/log.h"
+#include "base/process.h"
 
 namespace strait {
 namespace {
-
-/// With the signals that this process blocks or ignores back to their defaults.
-bool run_shell(const std::string& command) {
-  sigset_t none;
-  sigset_t all;
-  sigemptyset(&none);
-  sigfillset(&all);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  std::array<std::string, 3> words{"sh", "-c", command};
-  const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
-  pid_t child = 0;
-  const int error = posix_spawn(&child, "/bin/sh", nullptr, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  int status = 0;
-  return error == 0 && waitpid(child, &status, 0) == child && status == 0;
-}
 
 Error aborted(const EventAction& action, const char* cause) {
   return {fmt::format("the EVENTACTIONS at {} stopped the group", action.place.text), cause,
@@ -68,6 +45,7 @@ bool Events::fire(const TableRule& rule, const ChangeContext& context, std::vect
           throw aborted(action, "FORCESTOP met a change that is not the last of its transaction");
         [[fallthrough]];
       case EventAction::Kind::stop: this->stop = commit_after = true; break;
+      case EventAction::Kind::suspend: this->suspend = commit_after = true; break;
       case EventAction::Kind::abort: throw aborted(action, "a change met ABORT");
     }
   }

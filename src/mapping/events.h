@@ -27,6 +27,7 @@ class Events {
   bool commit_after = false;
   bool roll_over = false;
   bool stop = false;
+  bool suspend = false;
 
  private:
   struct Deferred {

@@ -18,8 +18,8 @@ bool matches_wildcards(std::string_view pattern, std::string_view text, bool ign
       after_star = next;
     } else if (has_more && pattern[at] == '?') {
       ++at;
-      while (++next < text.size() && (text[next] & 0xc0) == 0x80) {
-      }
+      ++next;
+      while (next < text.size() && (text[next] & 0xc0) == 0x80) ++next;
     } else if (has_more && same(pattern[at], text[next])) {
       ++at;
       ++next;

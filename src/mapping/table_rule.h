@@ -38,6 +38,7 @@ enum class Toggle : uint8_t {
   apply_noop_updates,
   duplicate_maps,
   mirror_columns,
+  pass_through,
   follow_filter,
 };
 
@@ -109,6 +110,7 @@ struct EventAction {
     checkpoint_after,
     stop,
     force_stop,
+    suspend,
     abort,
   };
 
@@ -143,6 +145,7 @@ struct TableRule {
   bool keeps_listed_columns = false;
   bool wants_old_rows = false;
 
+  std::string predicate;  ///< SQLPREDICATE, without its WHERE.
   std::vector<RowFilter> filters;
   std::vector<Assignment> tokens;
   std::vector<Lookup> lookups;

@@ -165,7 +165,7 @@ void read_event(const Use& use) {
       use.report(Support::refused, place.origin, action, "Only an Extract writes a trail");
     add(roll_over);
   } else if (action == "SUSPEND") {
-    use.report(Support::later, place.origin, action);
+    add(suspend);
   } else if (action == "SYNC" || action == "TRACE") {
     use.report(Support::notice, place.origin, action);
     if (action == "TRACE") read_trace_options(in);
@@ -226,6 +226,29 @@ void check_expressions(FileState& file, const TableRule& rule) {
   if (rule.exceptions) check_expressions(file, *rule.exceptions);
 }
 
+void read_predicate(const Use& use) {
+  const Origin origin = use.in.origin();
+  const std::string text = use.in.sql();
+  const size_t start = std::min(text.find_first_not_of(" \t\n"), text.size());
+  constexpr std::string_view kWhere = "WHERE";
+  if (!equal_ignoring_case(text.substr(start, kWhere.size()), kWhere))
+    return use.file.sources.refuse(origin,
+                                   "SQLPREDICATE takes only a condition that starts with WHERE");
+  use.rule.predicate = text.substr(start + kWhere.size());
+}
+
+/// Such a statement only chooses tables.
+void pass_through(const Use& use, TableRule& rule) {
+  if (rule.target || rule.has_column_map || !rule.key_columns.empty() ||
+      !rule.listed_columns.empty() || !rule.filters.empty() || !rule.tokens.empty() ||
+      !rule.lookups.empty() || !rule.events.empty() || !rule.keeps_operations() ||
+      rule.toggles.is_turned_off(Toggle::truncates)) {
+    use.file.sources.refuse(use.origin,
+                            "under PASSTHRU, TABLE cannot filter or map; put NOPASSTHRU before it");
+  }
+  rule.toggles.set(Toggle::truncates, true);
+}
+
 void check_target(const Use& use, const TableRule& rule) {
   if (!use.is_in(FileKind::replicat)) return;
   if (use.keyword == "MAP" && !rule.target && rule.events.empty())
@@ -281,6 +304,8 @@ constexpr auto kClauses = std::to_array<Keyword>({
      read_filter},
     {"WHERE", kGroups, works, "(test)",
      "As FILTER. A column may be compared with @NULL, @PRESENT and @ABSENT", read_where},
+    {"SQLPREDICATE", kExtract, works, "'WHERE ...'", "The rows that SOURCEISTABLE reads",
+     read_predicate},
     {"KEYCOLS", kGroups | kDefgen, works, "(column, ...)", "The columns that identify a row",
      read_key_columns},
     {"COLS COLSEXCEPT", kExtract, works, "(column, ...)",
@@ -299,7 +324,7 @@ constexpr auto kClauses = std::to_array<Keyword>({
     {"EVENTACTIONS", kGroups, works, "(action, ...)",
      "Acts on each change that passes the filter: IGNORE [TRANSACTION [INCLUDEVENT]], DISCARD, LOG "
      "[INFO | WARNING], REPORT, ROLLOVER, SHELL 'command', CHECKPOINT {BEFORE | AFTER | BOTH}, "
-     "STOP, FORCESTOP or ABORT",
+     "SUSPEND, STOP, FORCESTOP or ABORT",
      read_events},
     {"EXCEPTIONSONLY", kReplicat, works, "",
      "Makes this the exceptions map of the last MAP of the same source", read_exceptions_only},
@@ -324,7 +349,6 @@ constexpr auto kClauses = std::to_array<Keyword>({
 
     {"COMPARECOLS", kReplicat, later, "(ON UPDATE set, ON DELETE set)", "", read_old_columns},
     {"RESOLVECONFLICT", kReplicat, later, "(conflict, (name, method), ...)", ""},
-    {"SQLPREDICATE", kExtract, later, "'WHERE ...'", ""},
 
     {"FETCHCOLS FETCHCOLSEXCEPT FETCHMODCOLS FETCHMODCOLSEXCEPT", kExtract, refused,
      "(column, ...)", "Strait takes all values from the log"},
@@ -357,6 +381,7 @@ void read_table_statement(const Use& use) {
   while (use.in.more()) read_clause(file, use.in, rule);
   check_expressions(file, rule);
   check_target(use, rule);
+  if (rule.toggles[Toggle::pass_through]) pass_through(use, rule);
   file.lost_rule = false;
   if (rule.key != kExceptionsMark) {
     add_rule(file, std::move(rule));

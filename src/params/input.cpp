@@ -80,6 +80,9 @@ std::vector<Characters> read_arguments(Input& input) {
   while (input.peek() != ')' || parentheses + braces > 0) {
     const char next = input.peek();
     if (input.empty()) throw Problem(unclosed);
+    const bool is_outer_brace = (next == '{' && braces == 0) || (next == '}' && braces == 1);
+    if (next == '{') ++braces;
+    if (next == '}' && braces > 0) --braces;
     if (is_quote(next)) {
       input.take_quoted(arguments.back(), true);
     } else if (input.is_comment_at(0)) {
@@ -87,8 +90,7 @@ std::vector<Characters> read_arguments(Input& input) {
     } else if (next == ',' && parentheses + braces == 0) {
       input.take();
       arguments.emplace_back();
-    } else if ((next == '{' && braces++ == 0) || (next == '}' && braces > 0 && --braces == 0) ||
-               (next == '&' && input.line_ends_at(1))) {
+    } else if (is_outer_brace || (next == '&' && input.line_ends_at(1))) {
       input.take();
     } else {
       if (braces == 0 && next == '(') ++parentheses;

@@ -37,6 +37,7 @@ struct Dialect {
   bool exact_names = false;
   bool spares_named_tables = false;
   std::string charset;
+  Globals globals;
 };
 
 /// What the statements read so far add up to.
@@ -51,6 +52,9 @@ struct FileState {
   size_t copied_entries = 0;
   Name catalog;
   std::optional<size_t> trail;
+  std::optional<RemoteHost> host;         ///< Of the remote outputs that follow.
+  std::string trail_key;                  ///< Likewise, of all outputs.
+  std::optional<Origin> idle_encryption;  ///< An ENCRYPTTRAIL with no output after it.
   std::vector<std::pair<Origin, std::string>> unbound;  ///< Positional, with no statement after.
 
   std::map<Toggle, bool> file_toggles;  ///< Those that bind every statement, wherever they stand.
@@ -125,5 +129,20 @@ void read_database_options(const Use& use);
 void read_log_options(const Use& use);
 void read_fetch_options(const Use& use);
 void read_ddl_options(const Use& use);
+
+/// Skips `FORMAT RELEASE x.y`, past its first word.
+void read_format(const Use& use, Origin origin);
+void read_output(const Use& use);
+void read_task(const Use& use);
+void read_remote_host(const Use& use);
+void read_encryption(const Use& use);
+void read_disk_limit(const Use& use);
+void read_window(const Use& use);
+void read_schedule(const Use& use);
+
+void read_manager_number(const Use& use);
+void read_auto_start(const Use& use);
+void read_purge_rule(const Use& use);
+void read_access_rule(const Use& use);
 
 }  // namespace strait::params

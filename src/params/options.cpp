@@ -45,15 +45,17 @@ void read_database(const Use& use) {
 
 void read_login_option(const Use& use, std::string_view option, Origin origin) {
   Cursor& in = use.in;
+  Login& login = use.parameters().login;
   if (option == "USERID") {
     read_user(use);
   } else if (option == "PASSWORD") {
-    use.parameters().login.password = in.unbroken_argument("a password", true);
-  } else if (option == "USERIDALIAS" || option == "ENCRYPTKEY") {
-    use.report(Support::later, origin, option);
-    in.argument("a name");
+    login.password = in.unbroken_argument("a password", true);
+  } else if (option == "USERIDALIAS") {
+    login.alias = in.argument("an alias");
   } else if (option == "DOMAIN") {
-    in.argument("a domain");
+    login.domain = in.argument("a domain");
+  } else if (option == "ENCRYPTKEY") {
+    login.password_key = in.accept("DEFAULT") ? "" : in.argument("a key's name");
   } else if (option == "SESSIONCHARSET") {
     use.report(Support::notice, origin, option, "Strait's sessions use UTF-8");
     in.argument("a character set");
@@ -61,7 +63,7 @@ void read_login_option(const Use& use, std::string_view option, Origin origin) {
     use.report(Support::notice, origin, option, "It is for Oracle");
     if (option == "THREADS") in.skip_part();
   } else if (option.starts_with("AES") || option == "BLOWFISH") {
-    use.report(Support::later, origin, "an encrypted password");
+    login.password_key = login.password_key.value_or("");
   } else {
     read_database(use);
   }
@@ -136,6 +138,12 @@ void read_login(const Use& use) {
                         problem.message.substr(std::min(hint, problem.message.size()));
       throw;
     }
+  }
+  const Login& login = use.parameters().login;
+  if (login.password_key && login.password && !login.password->starts_with(kSealedPrefix)) {
+    use.file.sources.refuse(use.origin,
+                            "Strait cannot read a password that GoldenGate encrypted; encrypt it "
+                            "again with ENCRYPT PASSWORD in `strait shell`");
   }
 }
 

@@ -51,44 +51,6 @@ void read_charset(const Use& use) {
   }
 }
 
-/// Skips `FORMAT RELEASE x.y`, past its first word.
-void read_format(const Use& use, Origin origin) {
-  use.in.choose({"RELEASE", "LEVEL"}, "an option of FORMAT");
-  use.in.argument("a release");
-  use.report(Support::notice, origin, "FORMAT", "Strait has one format");
-}
-
-void read_trail(const Use& use) {
-  Cursor& in = use.in;
-  const Cursor start = in;
-  const std::string path = in.argument("the trail's path");
-  const size_t prefix = path.size() - (path.find_last_of("/\\") + 1);
-  if (path.starts_with('?')) start.fail_expecting("the trail's path");
-  if (prefix == 0 || prefix > 2) {
-    throw Problem{Severity::malformed, start.origin(),
-                  "a trail's path ends in a prefix of two characters, as in dirdat/aa"};
-  }
-  constexpr size_t kMostTrails = 1000;
-  std::vector<std::string>& trails = use.parameters().trails;
-  use.file.trail = std::ranges::find(trails, path) - trails.begin();
-  if (use.file.trail == kMostTrails)
-    throw Problem{Severity::refused, use.origin, "the file has too many trails"};
-  if (use.file.trail == trails.size()) trails.push_back(path);
-  if (use.is_in(FileKind::extract) && trails.size() > 1) use.mark_positional();
-  while (in.more()) {
-    const Origin origin = in.origin();
-    const std::string_view option =
-        in.choose({"FORMAT", "MEGABYTES", "TRAILBYTEORDER", "OBJECTDEFS", "NO_OBJECTDEFS"},
-                  "an option of EXTTRAIL");
-    if (option == "FORMAT") {
-      read_format(use, origin);
-      continue;
-    }
-    use.report(Support::notice, origin, option);
-    if (!option.ends_with("OBJECTDEFS")) in.skip_part();
-  }
-}
-
 void read_discard_file(const Use& use) {
   Cursor& in = use.in;
   use.parameters().discards.reset();
@@ -194,7 +156,34 @@ void read_purging(const Use& use) {
   use.in.take_rest();
 }
 
-void read_check_only(const Use& use) { use.parameters().only_checks = true; }
+template <bool Parameters::*kSetting>
+void read_switch(const Use& use) {
+  use.parameters().*kSetting = true;
+}
+
+template <std::string Globals::*kSetting>
+void read_global(const Use& use) {
+  use.file.dialect.globals.*kSetting = use.in.argument("a name");
+  if (use.keyword != "MASTERKEYNAME" || !use.in.more()) return;
+  use.report(Support::refused, use.in.origin(), "MASTERKEYNAME with options",
+             "A new file always gets the newest version");
+  use.in.take_rest();
+}
+
+void read_listening(const Use& use) { use.parameters().manager.listen = use.in.argument("a host"); }
+void read_pairing(const Use& use) { use.parameters().manager.requires_pairing = true; }
+
+void read_special_run(const Use& use) {
+  use.parameters().is_special_run = true;
+  if (use.is_in(FileKind::extract) && use.in.more()) {
+    const std::string_view source = use.in.choose({"SOURCEISTABLE", "TRANLOG"}, "a source");
+    use.parameters().reads_tables = source == "SOURCEISTABLE";
+  }
+}
+
+void read_load_options(const Use& use) {
+  use.in.choose({"USESNAPSHOT"}, "an option of INITIALLOADOPTIONS");
+}
 
 void read_catalog(const Use& use) { use.file.catalog = use.in.name("a catalog's name", "*?-"); }
 
@@ -317,15 +306,17 @@ constexpr auto kParameters = std::to_array<Keyword>({
      "The source: an ODBC data source, `name@host:port`, or, in Strait alone, a URL", read_login},
     {"TARGETDB", kReplicat | kDefgen, works, "database [, USERID user] [, PASSWORD password]",
      "The target, named as for SOURCEDB", read_login},
-    {"USERID", kProcesses, works, "user[@database] [, PASSWORD password]", "The login", read_login},
+    {"USERID", kProcesses, works, "user[@database] [, PASSWORD password [, ENCRYPTKEY key]]",
+     "The login. With ENCRYPTKEY, the password is as ENCRYPT PASSWORD wrote it", read_login},
     {"PASSWORD", kProcesses, works, "password", "The login's password", read_login},
     {"DBOPTIONS", kProcesses, works, "option, ...",
      "HOST and CONNECTIONPORT give the database's address. Tuning options and SUPPRESSTRIGGERS get "
      "a notice; the others are refused",
      read_database_options},
-    {"EXTTRAIL", kGroups, works, "path",
-     "The trail of the TABLE statements after it; in a Replicat, the trail to read", read_trail},
-    {"CHECKPARAMS", kGroups, works, "", "Checks the file and exits", read_check_only},
+    {"USERIDALIAS", kProcesses, works, "alias [DOMAIN domain]", "A login from the credential store",
+     read_login},
+    {"CHECKPARAMS", kGroups, works, "", "Checks the file and exits",
+     read_switch<&Parameters::only_checks>},
     {"DISCARDFILE NODISCARDFILE", kGroups, works,
      "[path] [, APPEND | PURGE] [, MEGABYTES n | MAXBYTES n]",
      "Where discarded changes are kept, if at all", read_discard_file},
@@ -339,10 +330,71 @@ constexpr auto kParameters = std::to_array<Keyword>({
      "Merges and batches changes, which is the default. Its options get a notice", read_batching},
     {"DEFERAPPLYINTERVAL", kReplicat, works, "n unit",
      "Holds each transaction until so long after its commit, at most 7 days", read_apply_delay},
-    {"PURGEOLDEXTRACTS NOPURGEOLDEXTRACTS", kReplicat, works, "",
-     "Deletes each trail file once it is applied", read_purging},
+    {"PURGEOLDEXTRACTS NOPURGEOLDEXTRACTS", kGroups, works, "",
+     "A Replicat or pump deletes each trail file once all its readers have passed it",
+     read_purging},
     {"DEFSFILE", kDefgen, works, "path [APPEND | PURGE]", "The definitions file to write",
      read_definitions_file},
+
+    {"REPORT REPORTROLLOVER", kGroups, works, "[AT hh:mi] [ON day]",
+     "At that time, writes statistics to the report, or starts a new report", read_schedule},
+    {"BEGIN END", kGroups, works, "{yyyy-mm-dd [hh:mi[:ss]] | RUNTIME}",
+     "The commit time at which a new group starts, and after which a group ends", read_window},
+    {"SPECIALRUN", kGroups, works, "", "A one-off run, which keeps no checkpoint once it is done",
+     read_special_run},
+    {"SOURCEISTABLE", kExtract, works, "",
+     "Reads the tables' rows as of one snapshot, in place of the log",
+     read_switch<&Parameters::reads_tables>},
+    {"INITIALLOADOPTIONS", kExtract, works, "USESNAPSHOT", "A load always does so",
+     read_load_options},
+
+    // Trails.
+    {"EXTTRAIL", kGroups, works, "path [, MEGABYTES n]",
+     "The trail of the TABLE statements after it; in a Replicat, the trail to read", read_output},
+    {"RMTTRAIL", kExtract, works, "path [, MEGABYTES n]", "As EXTTRAIL, on the last RMTHOST",
+     read_output},
+    {"EXTFILE RMTFILE", kGroups, works, "path [, PURGE | APPEND] [, MEGABYTES n]",
+     "As those, under any name; the file of a load", read_output},
+    {"RMTTASK", kExtract, works, "REPLICAT, GROUP group",
+     "Sends a load to that SPECIALRUN Replicat on the last RMTHOST", read_task},
+    {"RMTHOST", kExtract, works, "host, MGRPORT n [, COMPRESS] [, TIMEOUT n]",
+     "The Manager that takes the remote trails after it. The link is always encrypted",
+     read_remote_host},
+    {"RMTHOSTOPTIONS", kExtract, works, "[COMPRESS]", "That option, for a passive Extract",
+     read_remote_host},
+    {"PASSTHRU NOPASSTHRU", kExtract, works, "",
+     "Toggle, off: passes records on as they are, truncates included",
+     read_toggle<Toggle::pass_through>},
+    {"ENCRYPTTRAIL NOENCRYPTTRAIL", kGroups, works, "[cipher] [KEYNAME key]",
+     "Encrypts the trails after it with AES-256-GCM, under the master key or one in ENCKEYS",
+     read_encryption},
+    {"DECRYPTTRAIL", kGroups, works, "[cipher] [KEYNAME key]",
+     "Refuses files that are not encrypted. Encrypted ones are read without it too",
+     read_encryption},
+
+    // Manager.
+    {"PORT", kManager, works, "n", "Manager's one port; 7809 without it", read_manager_number},
+    {"AUTOSTART", kManager, works, "{ER | EXTRACT | REPLICAT} groups", "Starts them with Manager",
+     read_auto_start},
+    {"AUTORESTART", kManager, works,
+     "{ER | EXTRACT | REPLICAT} groups [, RETRIES n] [, WAITMINUTES n | WAITSECONDS n] [, "
+     "RESETMINUTES n]",
+     "Starts them again after an abend; by default twice, 2 minutes apart, in 120 minutes",
+     read_auto_start},
+    {"PURGEOLDEXTRACTS", kManager, works,
+     "trails [, [NO]USECHECKPOINTS] [, MINKEEPHOURS n | MINKEEPDAYS n | MINKEEPFILES n] [, "
+     "FREQUENCYMINUTES n | FREQUENCYHOURS n]",
+     "Deletes the files that every reader has passed and that no keep rule holds", read_purge_rule},
+    {"CHECKMINUTES", kManager, works, "n", "How often to purge; every 2 seconds without it",
+     read_manager_number},
+    {"LAGREPORTMINUTES LAGREPORTHOURS", kManager, works, "n",
+     "How often to look at the groups' lag; each minute without it", read_manager_number},
+    {"LAGINFOSECONDS LAGINFOMINUTES LAGINFOHOURS LAGCRITICALSECONDS LAGCRITICALMINUTES "
+     "LAGCRITICALHOURS",
+     kManager, works, "n", "The lag from which the log gets a line, or a warning",
+     read_manager_number},
+    {"ACCESSRULE", kManager, works, "[, PROG program] [, IPADDR address] [, PRI n], {ALLOW | DENY}",
+     "Shuts out peers, paired or not, by their address", read_access_rule},
 
     // Tables.
     {"TABLE", kProcesses, works, "table [, clause]...;",
@@ -419,6 +471,17 @@ constexpr auto kParameters = std::to_array<Keyword>({
      read_toggle<Toggle::override_duplicates>},
 
     // GLOBALS.
+    {"CHECKPOINTTABLE", kGlobals, works, "table",
+     "The table in which Replicats show their checkpoints",
+     read_global<&Globals::checkpoint_table>},
+    {"GGSCHEMA", kGlobals, works, "schema", "Where the heartbeat tables go",
+     read_global<&Globals::schema>},
+    {"CREDENTIALSTORELOCATION", kGlobals, works, "folder", "In place of dircrd",
+     read_global<&Globals::credentials_folder>},
+    {"WALLETLOCATION", kGlobals, works, "folder", "In place of dirwlt",
+     read_global<&Globals::wallet_folder>},
+    {"MASTERKEYNAME", kGlobals, works, "name", "The wallet's key for trails",
+     read_global<&Globals::master_key>},
     {"USEANSISQLQUOTES NOUSEANSISQLQUOTES", kGlobals, works, "",
      "In an expression, `\"x\"` is a name, which is the default, or else text",
      read_dialect<&Dialect::ansi_quotes>},
@@ -441,6 +504,13 @@ constexpr auto kParameters = std::to_array<Keyword>({
      "Narrows all statements, as `--tables` and `--exclude` do", read_globs},
     {"UNFIT", kReplicat, own, "'case=action,...'",
      "Alters values that the target cannot hold, as `--unfit` does", read_unfit},
+    {"LISTEN", kManager, own, "host", "The address to listen on; 127.0.0.1 without it",
+     read_listening},
+    {"REQUIREPAIRING", kManager, own, "", "Even this user's processes on this host must be paired",
+     read_pairing},
+    {"MAXTRAILMEGABYTES MINFREEMEGABYTES", kExtract | kManager, own, "n",
+     "Writing pauses while a trail is larger, or its disk has less free (256 by default)",
+     read_disk_limit},
 
     // Those whose options decide.
     {"TRANLOGOPTIONS", kExtract, works, "option, ...",
@@ -459,10 +529,14 @@ constexpr auto kParameters = std::to_array<Keyword>({
     {"CATALOGEXCLUDE", kProcesses, notice, "catalog",
      "A group reads one database; it is refused if it could exclude a statement's catalog",
      read_exclusion},
-    {"CHECKPOINTTABLE GGSCHEMA", kGlobals | kReplicat, notice, "name",
-     "Strait keeps its checkpoints in tables of its own"},
-    {"NOPASSTHRU NOENCRYPTTRAIL NOSPACESTONULL ALLOWNULLABLEKEYS", kGroups | kGlobals, notice, "",
-     "It is the default", read_nothing},
+    {"DISCARDROLLOVER", kGroups, notice, "[AT hh:mi] [ON day]",
+     "Discards stay in their file until `strait replay` has applied them"},
+    {"CHECKPOINTTABLE GGSCHEMA", kReplicat, notice, "name", "It belongs in GLOBALS"},
+    {"ALLOWOUTPUTDIR", kGlobals, notice, "folder",
+     "A peer writes only inside the home, into which a folder can be linked"},
+    {"AUTORESTART", kGroups, notice, "kind [option]...", "It belongs in Manager's file"},
+    {"NOSPACESTONULL ALLOWNULLABLEKEYS", kGroups | kGlobals, notice, "", "It is the default",
+     read_nothing},
     {"LIST NOLIST", kAnyFile, notice, "", "Strait does not echo the file"},
     {"CMDTRACE", kAnyFile, notice, "[ON | OFF | DETAIL]", "Strait does not echo the file"},
     {"EOFDELAY EOFDELAYCSECS FLUSHSECS FLUSHCSECS CHECKPOINTSECS", kGroups, notice, "n",
@@ -502,32 +576,6 @@ constexpr auto kParameters = std::to_array<Keyword>({
     {"USERID USERIDALIAS SOURCEDB TARGETDB", kManager, notice, "login ...",
      "Manager needs no database"},
 
-    {"USERIDALIAS", kProcesses, later, "alias [DOMAIN domain]", "", read_login},
-    {"CREDENTIALSTORELOCATION WALLETLOCATION ALLOWOUTPUTDIR MASTERKEYNAME", kGlobals, later,
-     "value ...", ""},
-    {"PORT CHECKMINUTES LAGREPORTMINUTES LAGREPORTHOURS LAGINFOSECONDS LAGINFOMINUTES LAGINFOHOURS "
-     "LAGCRITICALSECONDS LAGCRITICALMINUTES LAGCRITICALHOURS",
-     kManager, later, "n", ""},
-    {"PURGEOLDEXTRACTS", kManager, later,
-     "trails [, USECHECKPOINTS] [, MINKEEPHOURS n | MINKEEPDAYS n | MINKEEPFILES n] [, "
-     "FREQUENCYMINUTES n | FREQUENCYHOURS n]",
-     ""},
-    {"PURGEOLDEXTRACTS", kExtract, later, "[option]...", ""},
-    {"AUTOSTART", kManager, later, "kind [groups]", ""},
-    {"AUTORESTART", kManager | kGroups, later,
-     "kind [groups] [, RETRIES n] [, WAITMINUTES n] [, RESETMINUTES n]", ""},
-    {"ACCESSRULE", kManager, later, "rule [, PROG program] [, IPADDR address] [, PRI n]", ""},
-    {"RMTHOST", kExtract, later, "host, {MGRPORT n | PORT n} [, TIMEOUT n] [, option]...", ""},
-    {"RMTHOSTOPTIONS", kExtract, later, "option ...", ""},
-    {"RMTTRAIL", kExtract, later, "path [, option]...", ""},
-    {"EXTFILE RMTFILE", kGroups, later, "path [, MEGABYTES n] [, MAXFILES n] [, option]...", ""},
-    {"RMTTASK", kExtract, later, "kind, GROUP group", ""},
-    {"PASSTHRU SOURCEISTABLE", kExtract, later, "", ""},
-    {"INITIALLOADOPTIONS", kExtract, later, "option ...", ""},
-    {"SPECIALRUN", kGroups, later, "[option]...", ""},
-    {"BEGIN END", kGroups, later, "time ...", ""},
-    {"REPORT REPORTROLLOVER DISCARDROLLOVER", kGroups, later, "[AT hh:mi] [ON day]", ""},
-    {"ENCRYPTTRAIL DECRYPTTRAIL", kGroups, later, "[cipher] [KEYNAME key]", ""},
     {"DDL", kGroups, later, "[{INCLUDE | EXCLUDE} condition...]...", ""},
     {"DDLERROR DDLSUBST", kGroups, later, "rule ...", ""},
     {"SEQUENCE", kProcesses, later, "sequence ...;", ""},

@@ -7,6 +7,7 @@
 #include "engine/registry.h"
 #include "mapping/discard_file.h"
 #include "mapping/table_rule.h"
+#include "params/operation.h"
 
 namespace strait {
 
@@ -18,6 +19,9 @@ struct Login {
   std::string url;  ///< As written. Empty when `named` has the database.
   NamedLogin named;
   std::optional<std::string> password;
+  std::optional<std::string> password_key;  ///< ENCRYPTKEY; empty for DEFAULT.
+  std::string alias;
+  std::string domain;
 };
 
 /// A SQLEXEC outside TABLE and MAP.
@@ -44,7 +48,21 @@ struct Parameters {
   std::vector<std::pair<std::string, std::string>> variables;  ///< SETENV, in order.
   std::vector<std::string> shown_variables;                    ///< GETENV.
 
-  std::vector<std::string> trails;  ///< EXTTRAIL, each once. TableRule::trail is an index here.
+  Globals globals;
+  ManagerSettings manager;
+  DiskLimit disk_limit;
+
+  /// Each once; TableRule::trail is an index here. A Replicat's one is what it reads.
+  std::vector<Output> outputs;
+  RemoteHost passive_options;        ///< RMTHOSTOPTIONS.
+  bool requires_encryption = false;  ///< DECRYPTTRAIL.
+  bool reads_tables = false;         ///< SOURCEISTABLE.
+  bool is_special_run = false;
+  std::optional<UnixMicros> begin;
+  std::optional<UnixMicros> end;
+  bool ends_at_runtime = false;
+  std::vector<ScheduledTask> schedule;
+
   RuleSet rules;
 
   /// DISCARDFILE. Nullopt for NODISCARDFILE; an empty path for the group's default file.
@@ -53,7 +71,7 @@ struct Parameters {
   std::optional<uint64_t> group_operations;  ///< GROUPTRANSOPS.
   bool batches = true;                       ///< Off after NOBATCHSQL.
   Duration apply_delay{};                    ///< DEFERAPPLYINTERVAL.
-  bool purges_trail = false;                 ///< A Replicat's bare PURGEOLDEXTRACTS.
+  bool purges_trail = false;                 ///< A Replicat's or pump's bare PURGEOLDEXTRACTS.
   bool only_checks = false;                  ///< CHECKPARAMS.
   CountReport count_report;
   std::vector<StandaloneSql> statements;

@@ -69,6 +69,7 @@ void conclude(FileState& file) {
   RuleSet& rules = file.parameters.rules;
   rules.exact_names = file.dialect.exact_names;
   rules.spares_named_tables = file.dialect.spares_named_tables;
+  file.parameters.globals = file.dialect.globals;
   bool has_exceptions_map = file.lost_rule;
   for (TableRule& rule : rules.rules) {
     rule.wants_old_rows |= file.wants_old_rows;
@@ -77,6 +78,11 @@ void conclude(FileState& file) {
       rule.toggles.set(toggle, on);
       if (rule.exceptions) rule.exceptions->toggles.set(toggle, on);
     }
+  }
+  if (file.idle_encryption) {
+    file.sources.notice(
+        *file.idle_encryption,
+        "ENCRYPTTRAIL has no effect. It binds the trails after it, and none follows");
   }
   if (rules.rules.empty()) return;
   std::set<std::tuple<size_t, std::string>> pairs;
@@ -170,6 +176,14 @@ ParameterFile read_parameters(FileSystem& files, const std::string& path,
   Parameters parameters =
       params::parse(path, std::move(*text), surroundings, dialect, sources).parameters;
   return {std::move(parameters), sources.diagnostics()};
+}
+
+std::string without_secrets(FileSystem& files, const std::string& path, const std::string& home) {
+  auto text = params::read_source(files, path);
+  if (!text) throw os_error("cannot read " + path, ENOENT);
+  params::Sources sources;
+  params::parse(path, std::move(*text), {files, {home}}, {}, sources);
+  return sources.shown_text();
 }
 
 void require_accepted(const std::string& path, const ParameterFile& file) {

@@ -51,6 +51,10 @@ struct ParameterFile {
 [[nodiscard]] ParameterFile read_parameters(FileSystem& files, const std::string& path,
                                             const ReadOptions& options);
 
+/// The file's text, with its passwords masked.
+[[nodiscard]] std::string without_secrets(FileSystem& files, const std::string& path,
+                                          const std::string& home);
+
 /// Throws one Error with all diagnostics that are not notices, if there are any.
 void require_accepted(const std::string& path, const ParameterFile& file);
 

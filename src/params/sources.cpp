@@ -132,6 +132,18 @@ Diagnostic Sources::describe(const Problem& problem) const {
   return described;
 }
 
+std::string Sources::shown_text() const {
+  std::string text;
+  for (size_t i = 0; i + 1 < (files_.size() > 1 ? files_[1].start : shown_.size()); ++i) {
+    if (shown_[i] != kHidden) {
+      text += shown_[i];
+    } else if (i == 0 || shown_[i - 1] != kHidden) {
+      text += "****";
+    }
+  }
+  return text;
+}
+
 std::vector<Diagnostic> Sources::diagnostics() const {
   std::vector<Problem> problems = problems_;
   std::ranges::stable_sort(problems, {}, &Problem::origin);

@@ -49,6 +49,9 @@ class Sources {
   /// There are so many errors that reading on would help nobody.
   [[nodiscard]] bool is_full() const { return errors_ >= kMostDiagnostics; }
 
+  /// The first file, less what is hidden.
+  [[nodiscard]] std::string shown_text() const;
+
   /// In the order of the files.
   [[nodiscard]] std::vector<Diagnostic> diagnostics() const;
 

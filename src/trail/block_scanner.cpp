@@ -18,15 +18,26 @@ bool is_known(BlockKind kind) {
 
 void BlockScanner::FreeContext::operator()(ZSTD_DCtx* context) const { ZSTD_freeDCtx(context); }
 
-BlockScanner::BlockScanner(FileSystem& files, std::string path)
-    : path_(std::move(path)), file_(files.open(path_, OpenMode::read)), limit_(file_->size()) {
+BlockScanner::BlockScanner(FileSystem& files, std::string path, TrailKeys* keys)
+    : path_(std::move(path)),
+      keys_(keys),
+      file_(files.open(path_, OpenMode::read)),
+      limit_(file_->size()) {
   std::string bytes(kEnvelopePrefixSize, '\0');
   bytes.resize(file_->read_at(0, bytes));
   bytes.resize(envelope_size(bytes).value_or(bytes.size()));
   bytes.resize(file_->read_at(0, bytes));
   file_header_ = decode_file_header(bytes, path_);
-  codec_ = BlockCodec(file_header_);
   offset_ = bytes.size();
+}
+
+const BlockCodec& BlockScanner::codec() {
+  if (codec_) return *codec_;
+  if (keys_ != nullptr && keys_->required && file_header_.key.empty()) {
+    throw Error("cannot read " + path_, "it is not encrypted, and DECRYPTTRAIL expects that",
+                "if it was written without ENCRYPTTRAIL, take out DECRYPTTRAIL until it is read");
+  }
+  return codec_.emplace(file_header_, keys_, path_);
 }
 
 BlockScanner BlockScanner::open(const Directory& directory, uint64_t sequence,
@@ -41,7 +52,7 @@ BlockScanner BlockScanner::open(const Directory& directory, uint64_t sequence,
                                      directory.file_path(present.front())
                                : "the file is missing");
   }
-  BlockScanner scanner(directory.files(), path);
+  BlockScanner scanner(directory.files(), path, directory.keys());
   const FileHeader& header = scanner.file_header();
   if (!trail_id.empty() && header.trail_id != trail_id) {
     throw damage(path, 0,
@@ -69,16 +80,18 @@ void BlockScanner::throw_cut_short() const {
 BlockHeader BlockScanner::read_header() {
   const std::string_view bytes = window_at(offset_, kBlockHeaderSize);
   if (bytes.size() < kBlockHeaderSize || offset_ + kBlockHeaderSize > limit_) throw_cut_short();
-  const auto header = codec_.decode_header(offset_, bytes);
+  const auto header = codec().decode_header(offset_, bytes);
   if (!header) throw BrokenBlock(damage_here("a block's header fails its checksum"));
   if (!is_known(header->kind) || (header->flags & ~BlockHeader::kKnownFlags) != 0) {
     throw needs_newer_version(path_, offset_, "a block is of an unknown kind");
   }
   const uint64_t room = limit_ - offset_ - kBlockHeaderSize;
   if (header->stored_size > room) throw_cut_short();
-  if (header->kind == BlockKind::end_of_file && room != 0) {
+  if (header->kind == BlockKind::end_of_file && room != header->stored_size) {
     throw BrokenBlock(damage_here("bytes follow the end-of-file mark"));
   }
+  // A forged mark would hide the rest of the file.
+  if (header->kind == BlockKind::end_of_file && codec().encrypts()) open_payload(*header);
   return *header;
 }
 
@@ -110,11 +123,23 @@ std::string BlockScanner::decompress(std::string_view stored) {
   return payload;
 }
 
-std::string BlockScanner::read_payload(const BlockHeader& header) {
+std::string BlockScanner::open_payload(const BlockHeader& header) {
   std::string payload = read_stored(offset_ + kBlockHeaderSize, header.stored_size);
-  if (codec_.checksum(offset_, payload) != header.stored_checksum) {
+  if (codec().checksum(offset_, payload) != header.stored_checksum) {
     throw BrokenBlock(damage_here("a block's contents fail their checksum"));
   }
+  if (!codec().encrypts()) return payload;
+  std::optional<std::string> plain = codec().decrypt(offset_, header, payload);
+  if (plain) return std::move(*plain);
+  throw Error(
+      "cannot decrypt " + locate(path_, offset_),
+      fmt::format("the file was tampered with, or the key {:?} is not the one that wrote it",
+                  file_header_.key),
+      "restore the key or the file from a copy");
+}
+
+std::string BlockScanner::read_payload(const BlockHeader& header) {
+  std::string payload = open_payload(header);
   if (header.has(BlockHeader::kCompressed)) payload = decompress(payload);
   if (header.resume_size > payload.size()) throw damage_here("a block lacks its resume position");
   skip(header);
@@ -127,7 +152,7 @@ bool BlockScanner::finds_later_sync() {
     if (bytes.size() < kBlockHeaderSize) return false;
     const auto flags = static_cast<uint8_t>(bytes[1]);
     if (is_known(static_cast<BlockKind>(bytes[0])) && flags <= BlockHeader::kKnownFlags &&
-        (flags & BlockHeader::kFollowsSync) != 0 && codec_.decode_header(offset, bytes)) {
+        (flags & BlockHeader::kFollowsSync) != 0 && codec().decode_header(offset, bytes)) {
       return true;
     }
   }
@@ -156,15 +181,7 @@ std::optional<TrailBlock> BlockDecoder::decode(BlockScanner& scanner, const Bloc
 void BlockDecoder::define_schemas(std::string_view payload) {
   const SchemaSet& known = *schemas_;
   SchemaSet updated = std::exchange(in_new_file_, false) ? SchemaSet() : known;
-  for (ByteReader entries(payload); !entries.empty();) {
-    const uint64_t slot = entries.varint();
-    if (slot >= kMaxSchemaSlots) throw MalformedBytes("a table's slot is out of range");
-    TableSchema schema = parse_schema(entries.sized());
-    const bool unchanged = slot < known.size() && known[slot] && *known[slot] == schema;
-    if (slot >= updated.size()) updated.resize(slot + 1);
-    updated[slot] =
-        unchanged ? known[slot] : std::make_shared<const TableSchema>(std::move(schema));
-  }
+  decode_schemas(payload, known, updated);
   if (updated != known) schemas_ = std::make_shared<const SchemaSet>(std::move(updated));
 }
 

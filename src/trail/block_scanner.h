@@ -20,7 +20,7 @@ struct BrokenBlock : Error {
 class BlockScanner {
  public:
   /// Stands at the first block, with the file's present size as the limit.
-  BlockScanner(FileSystem& files, std::string path);
+  BlockScanner(FileSystem& files, std::string path, TrailKeys* keys);
 
   /// Also checks that the file exists and belongs there. An empty `trail_id` accepts any.
   [[nodiscard]] static BlockScanner open(const Directory& directory, uint64_t sequence,
@@ -58,13 +58,18 @@ class BlockScanner {
   /// The bytes from `offset` on that are in the window: `wanted` or more, if the file has them.
   std::string_view window_at(uint64_t offset, size_t wanted);
   std::string read_stored(uint64_t offset, uint64_t size);
+  std::string open_payload(const BlockHeader& header);
+
+  /// Made at first use, so that a file's header can be read without its key.
+  const BlockCodec& codec();
   std::string decompress(std::string_view stored);
   [[noreturn]] void throw_cut_short() const;
 
   std::string path_;
+  TrailKeys* keys_;
   std::unique_ptr<File> file_;
   FileHeader file_header_;
-  BlockCodec codec_;
+  std::optional<BlockCodec> codec_;
   uint64_t offset_ = 0;
   uint64_t limit_ = 0;
   std::string window_;

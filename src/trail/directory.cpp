@@ -75,11 +75,12 @@ std::optional<std::string> trail_of_file(const std::string& path) {
   return path.substr(0, digits);
 }
 
-Directory::Directory(FileSystem& files, const std::string& path)
+Directory::Directory(FileSystem& files, const std::string& path, std::shared_ptr<TrailKeys> keys)
     : files_(&files),
       path_(path),
       directory_(parent_directory(path)),
-      prefix_(path.substr(path.rfind('/') + 1)) {
+      prefix_(path.substr(path.rfind('/') + 1)),
+      keys_(std::move(keys)) {
   if (prefix_.empty()) {
     throw Error("cannot use the trail " + path, "it has no prefix",
                 "name the directory and the prefix, such as dirdat/aa");

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/file_system.h"
+#include "trail/keys.h"
 #include "trail/trail.h"
 
 namespace strait::trail {
@@ -28,9 +29,10 @@ void write_end(File& end_file, const PublishedEnd& end);
 class Directory {
  public:
   /// `path` is the directory and the prefix, such as `home/dirdat/aa`.
-  Directory(FileSystem& files, const std::string& path);
+  Directory(FileSystem& files, const std::string& path, std::shared_ptr<TrailKeys> keys = {});
 
   [[nodiscard]] FileSystem& files() const { return *files_; }
+  [[nodiscard]] TrailKeys* keys() const { return keys_.get(); }
   [[nodiscard]] const std::string& trail_path() const { return path_; }
   [[nodiscard]] std::string file_path(uint64_t sequence) const;
   [[nodiscard]] std::string end_path() const { return path_ + ".end"; }
@@ -65,6 +67,7 @@ class Directory {
   std::string path_;
   std::string directory_;
   std::string prefix_;
+  std::shared_ptr<TrailKeys> keys_;
 };
 
 }  // namespace strait::trail

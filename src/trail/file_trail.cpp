@@ -9,7 +9,8 @@
 
 namespace strait {
 
-FileTrail::FileTrail(FileSystem& files, const std::string& path) : directory_(files, path) {}
+FileTrail::FileTrail(FileSystem& files, const std::string& path, std::shared_ptr<TrailKeys> keys)
+    : directory_(files, path, std::move(keys)) {}
 
 std::unique_ptr<TrailWriter> FileTrail::open_writer(const TrailOptions& options) const {
   return trail::open_writer(directory_, options);
@@ -27,16 +28,25 @@ std::optional<TrailPosition> FileTrail::checkpoint(const std::string& reader) co
   return directory_.checkpoint(reader);
 }
 
-size_t FileTrail::purge() const {
-  const std::vector<TrailPosition> checkpoints = directory_.checkpoints();
+std::vector<std::string> FileTrail::purge(const PurgePolicy& policy) const {
   const auto end = directory_.published_end();
-  if (checkpoints.empty() || !end) return 0;
-  const uint64_t first_needed = std::min(std::ranges::min(checkpoints), end->position).sequence;
-  size_t removed = 0;
-  for (const uint64_t sequence : directory_.sequences()) {
-    if (sequence >= first_needed) break;
+  if (!end) return {};
+  TrailPosition first_needed = end->position;
+  if (policy.uses_checkpoints) {
+    const std::vector<TrailPosition> checkpoints = directory_.checkpoints();
+    if (checkpoints.empty()) return {};
+    first_needed = std::min(std::ranges::min(checkpoints), first_needed);
+  }
+  const std::vector<uint64_t> sequences = directory_.sequences();
+  std::vector<std::string> removed;
+  for (const uint64_t sequence : sequences) {
+    const std::string path = directory_.file_path(sequence);
+    if (sequence >= first_needed.sequence ||
+        sequences.size() - removed.size() <= policy.kept_files ||
+        (policy.is_old_enough && !policy.is_old_enough(path)))
+      break;
     directory_.remove_file(sequence);
-    ++removed;
+    removed.push_back(path);
     failpoint("trail.purge");
   }
   return removed;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include "base/crypto.h"
+
 namespace strait::trail {
 namespace {
 
@@ -13,6 +15,13 @@ constexpr size_t kCheckedHeaderSize = kBlockHeaderSize - sizeof(uint32_t);
 
 uint64_t hash(std::string_view bytes, uint64_t seed = 0) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+std::string block_context(uint64_t block_offset, const BlockHeader& header) {
+  std::string context{static_cast<char>(header.kind), static_cast<char>(header.flags)};
+  append_big_endian(context, header.resume_size);
+  append_big_endian(context, block_offset);
+  return context;
 }
 
 }  // namespace
@@ -75,8 +84,8 @@ std::string encode_file_header(const FileHeader& header) {
   append_sized(body, header.trail_id);
   append_big_endian(body, header.sequence);
   body.push_back(header.starts_inside_transaction ? 1 : 0);
-  append_sized(body, "");  // Cipher.
-  append_sized(body, "");  // Key name.
+  append_sized(body, header.key.empty() ? "" : crypto::kCipher);
+  append_sized(body, header.key);
   append_sized(body, header.resume);
   return seal(kFileMagic, body);
 }
@@ -92,18 +101,62 @@ FileHeader decode_file_header(std::string_view bytes, const std::string& path) t
   FileHeader header{std::string(body.sized()), body.big_endian<uint64_t>(), body.byte() != 0};
   const std::string_view cipher = body.sized();
   const std::string_view key = body.sized();
-  if (!cipher.empty()) {
+  if (cipher != (key.empty() ? "" : crypto::kCipher)) {
     throw needs_newer_version(
         path, 0,
         fmt::format("it is encrypted with the unknown cipher {:?} and key {:?}", cipher, key));
   }
+  header.key = key;
   header.resume = body.sized();
   return header;
 } catch (const MalformedBytes& malformed) {
   throw damage(path, 0, malformed.what());
 }
 
-BlockCodec::BlockCodec(const FileHeader& file) : seed_(hash(file.trail_id, file.sequence)) {}
+std::string encode_schemas(const SchemaSet& schemas, SchemaSet& described) {
+  ensure(schemas.size() <= kMaxSchemaSlots, "a source has at most 1,048,576 table versions");
+  if (described.size() < schemas.size()) described.resize(schemas.size());
+  std::string entries;
+  for (size_t slot = 0; slot < schemas.size(); ++slot) {
+    const SchemaRef& schema = schemas[slot];
+    if (!schema || schema == described[slot]) continue;
+    append_varint(entries, slot);
+    append_sized(entries, serialize_schema(*schema));
+    described[slot] = schema;
+  }
+  return entries;
+}
+
+void decode_schemas(std::string_view entries, const SchemaSet& known, SchemaSet& schemas) {
+  for (ByteReader bytes(entries); !bytes.empty();) {
+    const uint64_t slot = bytes.varint();
+    if (slot >= kMaxSchemaSlots) throw MalformedBytes("a table's slot is out of range");
+    TableSchema schema = parse_schema(bytes.sized());
+    const bool unchanged = slot < known.size() && known[slot] && *known[slot] == schema;
+    if (slot >= schemas.size()) schemas.resize(slot + 1);
+    schemas[slot] =
+        unchanged ? known[slot] : std::make_shared<const TableSchema>(std::move(schema));
+  }
+}
+
+BlockCodec::BlockCodec(const FileHeader& file, TrailKeys* keys, const std::string& path)
+    : seed_(hash(file.trail_id, file.sequence)) {
+  if (file.key.empty()) return;
+  if (keys == nullptr) {
+    throw Error("cannot read " + path, "it is encrypted", "name the home that has its key");
+  }
+  key_ = crypto::derive_key(keys->secret(file.key), encode_file_header(file));
+}
+
+std::string BlockCodec::encrypt(uint64_t block_offset, const BlockHeader& header,
+                                std::string_view payload) const {
+  return crypto::encrypt(key_, block_context(block_offset, header), payload);
+}
+
+std::optional<std::string> BlockCodec::decrypt(uint64_t block_offset, const BlockHeader& header,
+                                               std::string_view stored) const {
+  return crypto::decrypt(key_, block_context(block_offset, header), stored);
+}
 
 uint64_t BlockCodec::checksum(uint64_t block_offset, std::string_view bytes) const {
   return hash(bytes, seed_ + block_offset);

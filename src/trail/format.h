@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "trail/keys.h"
 #include "trail/trail.h"
 
 /// The bytes of a trail, as docs/trail-format.md specifies them.
@@ -42,6 +43,7 @@ struct FileHeader {
   uint64_t sequence = 0;
   bool starts_inside_transaction = false;
   Position resume;  ///< Of the last commit or progress record in earlier files.
+  std::string key;  ///< The version that the file is encrypted under, or empty.
 };
 
 [[nodiscard]] std::string encode_file_header(const FileHeader& header);
@@ -64,11 +66,28 @@ struct BlockHeader {
   [[nodiscard]] bool has(uint8_t flag) const { return (flags & flag) != 0; }
 };
 
+/// The entries of a schemas block, for the slots that differ from `described`, which it updates.
+[[nodiscard]] std::string encode_schemas(const SchemaSet& schemas, SchemaSet& described);
+
+/// Puts such entries into `schemas`. One that equals its slot in `known` keeps that SchemaRef.
+/// Throws MalformedBytes.
+void decode_schemas(std::string_view entries, const SchemaSet& known, SchemaSet& schemas);
+
 /// Checksums that also depend on trail, file and offset, so that misplaced data does not pass.
 class BlockCodec {
  public:
   BlockCodec() = default;
-  explicit BlockCodec(const FileHeader& file);
+
+  /// Throws when the file names a key that `keys`, which may be null, does not have.
+  BlockCodec(const FileHeader& file, TrailKeys* keys, const std::string& path);
+
+  [[nodiscard]] bool encrypts() const { return !key_.empty(); }
+
+  // These tie a payload to its file's header, its offset, and its block's kind and flags.
+  [[nodiscard]] std::string encrypt(uint64_t block_offset, const BlockHeader& header,
+                                    std::string_view payload) const;
+  [[nodiscard]] std::optional<std::string> decrypt(uint64_t block_offset, const BlockHeader& header,
+                                                   std::string_view stored) const;
 
   [[nodiscard]] uint64_t checksum(uint64_t block_offset, std::string_view bytes) const;
   void append_header(std::string& out, uint64_t block_offset, const BlockHeader& header) const;
@@ -79,6 +98,7 @@ class BlockCodec {
 
  private:
   uint64_t seed_ = 0;
+  std::string key_;
 };
 
 }  // namespace strait::trail

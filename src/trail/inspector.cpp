@@ -2,7 +2,8 @@
 
 namespace strait::trail {
 
-Inspector::Inspector(FileSystem& files, const std::string& path) {
+Inspector::Inspector(FileSystem& files, const std::string& path, std::shared_ptr<TrailKeys> keys)
+    : keys_(std::move(keys)) {
   if (files.exists(path)) {
     open_one_file(files, path);
   } else {
@@ -12,7 +13,7 @@ Inspector::Inspector(FileSystem& files, const std::string& path) {
 }
 
 void Inspector::open_one_file(FileSystem& files, const std::string& path) {
-  BlockScanner scanner(files, path);
+  BlockScanner scanner(files, path, keys_.get());
   last_sequence_ = scanner.file_header().sequence;
   if (const auto trail_path = trail_of_file(path)) {
     end_ = Directory(files, *trail_path).published_end();
@@ -22,7 +23,7 @@ void Inspector::open_one_file(FileSystem& files, const std::string& path) {
 }
 
 void Inspector::open_whole_trail(FileSystem& files, const std::string& path) {
-  directory_.emplace(files, path);
+  directory_.emplace(files, path, keys_);
   const std::vector<uint64_t> sequences = directory_->sequences();
   if (sequences.empty()) {
     throw Error("cannot read the trail " + path, "no trail file has that name or prefix",

@@ -12,7 +12,7 @@ namespace strait::trail {
 class Inspector {
  public:
   /// `path` is a trail file, or a directory and prefix such as `home/dirdat/aa`.
-  Inspector(FileSystem& files, const std::string& path);
+  Inspector(FileSystem& files, const std::string& path, std::shared_ptr<TrailKeys> keys = {});
 
   [[nodiscard]] const FileHeader& first_file() const { return first_file_; }
   [[nodiscard]] uint64_t file_count() const { return last_sequence_ - first_file_.sequence + 1; }
@@ -28,6 +28,7 @@ class Inspector {
   void enter(BlockScanner scanner);
   [[nodiscard]] bool at_end() const;
 
+  std::shared_ptr<TrailKeys> keys_;
   std::optional<Directory> directory_;
   std::optional<PublishedEnd> end_;
   FileHeader first_file_;

@@ -71,6 +71,8 @@ class Reader final : public TrailReader {
     }
   }
 
+  bool is_encrypted() const override { return scanner_ && !scanner_->file_header().key.empty(); }
+
   std::string locate(TrailPosition position) const override {
     return trail::locate(directory_.file_path(position.sequence), position.offset);
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/random_id.h"
 #include "trail/block_scanner.h"
 
 namespace strait::trail {
@@ -38,15 +37,26 @@ struct ScannedFile {
   bool has_boundary = false;
 };
 
+void note_landmark(std::string_view records, Landmark& landmark) try {
+  if (!records.starts_with(static_cast<char>(RecordKind::begin))) return;
+  const TransactionHeader first = RecordReader(records, nullptr).next()->transaction;
+  landmark = {Position(first.position), first.transaction_id, first.commit_time};
+} catch (const MalformedBytes&) {
+  return;  // Readers report it.
+}
+
 /// A file is synced before the next is created, so only the newest can have a torn tail.
 ScannedFile scan(BlockScanner scanner, bool is_newest, TrailPosition durable) {
   ScannedFile file{{scanner.file_header(), scanner.position(), scanner.file_header().resume}};
+  Landmark landmark;
   try {
     for (;;) {
       const BlockHeader header = scanner.read_header();
       if (header.kind == BlockKind::end_of_file) break;
       const std::string payload = scanner.read_payload(header);
+      if (header.kind == BlockKind::records) note_landmark(payload, landmark);
       if (!header.has(BlockHeader::kBoundary)) continue;
+      file.kept.landmark = landmark;
       file.has_boundary = true;
       file.kept.end = scanner.position();
       file.kept.resume.assign(payload, payload.size() - header.resume_size);
@@ -88,8 +98,7 @@ void rewrite(File& file, uint64_t from, uint64_t to) {
   }
 }
 
-RecoveredTrail create(const Directory& directory) {
-  const FileHeader header{random_id()};
+RecoveredTrail create(const Directory& directory, const FileHeader& header) {
   const std::string bytes = encode_file_header(header);
   publish_file(directory.files(), directory.file_path(0), bytes);
   return {header, {0, bytes.size()}};
@@ -97,11 +106,11 @@ RecoveredTrail create(const Directory& directory) {
 
 }  // namespace
 
-RecoveredTrail recover(const Directory& directory) {
+RecoveredTrail recover(const Directory& directory, const FileHeader& first_file) {
   const std::optional<PublishedEnd> published = directory.published_end();
   const TrailPosition durable = known_durable(directory, published);
   const std::vector<uint64_t> sequences = directory.sequences();
-  if (sequences.empty() && durable == TrailPosition{}) return create(directory);
+  if (sequences.empty() && durable == TrailPosition{}) return create(directory, first_file);
 
   require_every_file(directory, sequences, durable);
   const RecoveredTrail trail =

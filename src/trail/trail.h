@@ -17,6 +17,15 @@ struct TrailPosition {
   auto operator<=>(const TrailPosition&) const = default;
 };
 
+/// A late transaction of a trail, by which a sender knows that trail for a copy of its own.
+struct Landmark {
+  Position position;  ///< Empty when there is none.
+  uint64_t transaction_id = 0;
+  UnixMicros commit_time = 0;
+
+  bool operator==(const Landmark&) const = default;
+};
+
 /// Appends to a trail. There is one at a time. After any method throws, drop the writer: opening
 /// a new one recovers from the last point known to be good. Not thread-safe.
 class TrailWriter {
@@ -32,6 +41,9 @@ class TrailWriter {
   /// The end of that record's block.
   [[nodiscard]] virtual TrailPosition durable_end() const = 0;
 
+  /// As of the opening.
+  [[nodiscard]] virtual const Landmark& landmark() const = 0;
+
   /// Adds the chunk, and the schemas that its file lacks. Readers see none of it yet.
   virtual void append(const Chunk& chunk) = 0;
 
@@ -40,6 +52,9 @@ class TrailWriter {
 
   /// Makes every transaction whose commit was appended durable, then visible to readers.
   virtual void sync() = 0;
+
+  /// As sync(), but it may return first. Later calls of either then move durable_resume() on.
+  virtual void start_sync() { sync(); }
 };
 
 struct TrailBlock {
@@ -67,6 +82,9 @@ class TrailReader {
 
   /// Returns when next() has a block. Throws Stopped.
   virtual void wait(const std::stop_token& stop) = 0;
+
+  /// Whether the file of the last block is encrypted.
+  [[nodiscard]] virtual bool is_encrypted() const { return false; }
 
   /// Where `position` is, in words for an error: the file's path and the offset.
   [[nodiscard]] virtual std::string locate(TrailPosition position) const = 0;

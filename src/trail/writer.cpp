@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "base/failpoint.h"
+#include "base/random_id.h"
 #include "trail/format.h"
 #include "trail/recovery.h"
 
@@ -17,9 +18,13 @@ constexpr int kCompressionLevel = 1;
 
 class Writer final : public TrailWriter {
  public:
-  Writer(Directory directory, const TrailOptions& options)
-      : directory_(std::move(directory)), options_(options), lock_(directory_.lock()) {
-    const RecoveredTrail trail = recover(directory_);
+  Writer(Directory directory, TrailOptions options)
+      : directory_(std::move(directory)), options_(std::move(options)), lock_(directory_.lock()) {
+    const RecoveredTrail trail = recover(
+        directory_, {.trail_id = options_.trail_id.empty() ? random_id() : options_.trail_id,
+                     .key = current_key()});
+    landmark_ = trail.landmark;
+    has_other_key_ = trail.last_file.key != current_key();
     continue_file(trail.last_file, trail.end.offset);
     file_has_records_ = trail.end.offset > encode_file_header(header_).size();
     durable_ = appended_ = {trail.end, trail.resume};
@@ -32,6 +37,8 @@ class Writer final : public TrailWriter {
   const std::string& trail_id() const override { return header_.trail_id; }
   const Position& durable_resume() const override { return durable_.resume; }
   TrailPosition durable_end() const override { return durable_.end; }
+
+  const Landmark& landmark() const override { return landmark_; }
 
   void append(const Chunk& chunk) override {
     start_operation();
@@ -78,6 +85,10 @@ class Writer final : public TrailWriter {
     ensure(!std::exchange(interrupted_, true), "a trail writer is dropped after it fails");
   }
 
+  std::string current_key() const {
+    return options_.key.empty() ? "" : directory_.keys()->current_version(options_.key);
+  }
+
   TrailPosition position() const { return {header_.sequence, written_ + gathered_.size()}; }
 
   void publish_end() { write_end(*end_file_, {header_.trail_id, durable_.end}); }
@@ -85,7 +96,7 @@ class Writer final : public TrailWriter {
   void continue_file(const FileHeader& header, uint64_t durable_size) {
     file_ = directory_.files().open(directory_.file_path(header.sequence), OpenMode::write);
     header_ = header;
-    codec_ = BlockCodec(header);
+    codec_ = BlockCodec(header, directory_.keys(), directory_.file_path(header.sequence));
     written_ = synced_ = writeback_started_ = durable_size;
     file_has_records_ = false;
     described_set_.reset();
@@ -96,7 +107,7 @@ class Writer final : public TrailWriter {
                    const BlockHeader& header) {
     const bool is_due =
         std::exchange(wants_new_file_, false) || position().offset >= options_.file_size;
-    if (file_has_records_ && is_due) roll_over();
+    if (std::exchange(has_other_key_, false) || (file_has_records_ && is_due)) roll_over();
     if (schemas && schemas != described_set_) describe(schemas);
     add_block(header, records);
     file_has_records_ = true;
@@ -104,7 +115,7 @@ class Writer final : public TrailWriter {
 
   void roll_over() {
     const FileHeader next{header_.trail_id, header_.sequence + 1, appended_.end != position(),
-                          appended_.resume};
+                          appended_.resume, current_key()};
     add_block({.kind = BlockKind::end_of_file}, {});
     flush();
     file_->sync();
@@ -115,16 +126,7 @@ class Writer final : public TrailWriter {
   }
 
   void describe(const std::shared_ptr<const SchemaSet>& schemas) {
-    ensure(schemas->size() <= kMaxSchemaSlots, "a source has at most 1,048,576 table versions");
-    if (described_.size() < schemas->size()) described_.resize(schemas->size());
-    std::string entries;
-    for (size_t slot = 0; slot < schemas->size(); ++slot) {
-      const SchemaRef& schema = (*schemas)[slot];
-      if (!schema || schema == described_[slot]) continue;
-      append_varint(entries, slot);
-      append_sized(entries, serialize_schema(*schema));
-      described_[slot] = schema;
-    }
+    const std::string entries = encode_schemas(*schemas, described_);
     if (!entries.empty()) add_block({.kind = BlockKind::schemas}, entries);
     described_set_ = schemas;
   }
@@ -136,6 +138,8 @@ class Writer final : public TrailWriter {
     }
     const uint64_t offset = position().offset;
     if (offset == synced_) header.flags |= BlockHeader::kFollowsSync;
+    std::string encrypted;
+    if (codec_.encrypts()) payload = encrypted = codec_.encrypt(offset, header, payload);
     header.stored_size = payload.size();
     header.stored_checksum = codec_.checksum(offset, payload);
     codec_.append_header(gathered_, offset, header);
@@ -186,6 +190,7 @@ class Writer final : public TrailWriter {
   std::unique_ptr<File> end_file_;
   Boundary appended_;
   Boundary durable_;
+  Landmark landmark_;
   bool interrupted_ = false;
 
   std::unique_ptr<File> file_;
@@ -197,6 +202,7 @@ class Writer final : public TrailWriter {
   uint64_t synced_ = 0;
   bool file_has_records_ = false;
   bool wants_new_file_ = false;
+  bool has_other_key_ = false;
   std::shared_ptr<const SchemaSet> described_set_;
   SchemaSet described_;
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from harness import Cluster, MysqlCluster, Pipeline, SqliteDatabase
+from harness import Cluster, Host, MysqlCluster, Pipeline, SqliteDatabase, Wire
 from harness.mysql_cluster import FLAVORS
 from support.groups import Groups
 from support.sides import Sides
@@ -198,6 +198,28 @@ def groups_between(new_database, new_groups):
         return new_groups(new_database(source, "source"), new_database(target, "target"))
 
     return make
+
+
+@pytest.fixture
+def new_host(tmp_path):
+    """Makes homes for Manager, from the text of its file. A failed test shows their logs."""
+    made = []
+
+    def make(manager="", home=None):
+        made.append(Host(home or tmp_path / f"host{len(made)}", manager))
+        return made[-1]
+
+    yield make
+    for host in made:
+        with host:
+            print(host)
+
+
+@pytest.fixture
+def new_wire():
+    """Makes networks that lead to a port."""
+    with ExitStack() as wires:
+        yield lambda port, **options: wires.enter_context(Wire(port, **options))
 
 
 @pytest.fixture

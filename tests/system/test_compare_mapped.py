@@ -102,7 +102,8 @@ def test_a_computed_key_and_no_key(sides, params):
         "CREATE TABLE coded (code text PRIMARY KEY, pay float8); CREATE TABLE regions (region text)"
     )
     flags = params(
-        "MAP people, TARGET coded, COLMAP (code = @STRCAT ('p', id), pay = @COMPUTE (pay * 1e14));\n"
+        "MAP people, TARGET coded, "
+        "COLMAP (code = @STRCAT ('p', id), pay = @COMPUTE (pay * 1e14));\n"
         "MAP people, TARGET regions, WHERE (id > 10);"
     )
     coded = "SELECT 'p' || id, (pay * 1e14)::float8 FROM people"
@@ -113,7 +114,8 @@ def test_a_computed_key_and_no_key(sides, params):
     assert (found["coded"]["key"], found["regions"]["key"]) == (["code"], [])
 
     sides.target.execute(
-        "UPDATE coded SET code = 'q7' WHERE code = 'p7'; UPDATE coded SET pay = 0 WHERE code = 'p8';"
+        "UPDATE coded SET code = 'q7' WHERE code = 'p7';"
+        "UPDATE coded SET pay = 0 WHERE code = 'p8';"
         "INSERT INTO regions VALUES ('EU'), ('EU')"
     )
     # The second run reads the first one's file, in which the two share a source.

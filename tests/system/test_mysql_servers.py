@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -256,3 +257,19 @@ def test_a_damaged_event_stops_capture_and_skips_nothing(server, pipeline):
     with log.open("r+b") as file:
         file.write(whole)
     follows(pipeline, "DO 0")
+
+
+def test_a_long_prepared_transaction_outlasts_a_restart_and_the_loss_of_its_log(server, pipeline):
+    source, saved = pipeline.source, pipeline.home / "dirchk/source"
+    strait = pipeline.start_streaming()
+    source.execute("XA START 'x'; DELETE FROM items WHERE id = 1; XA END 'x'; XA PREPARE 'x'")
+    strait.wait_until(lambda: list(saved.glob("*")), "the transaction to be saved")
+    source.execute("FLUSH BINARY LOGS; INSERT INTO items VALUES (4, 'a', 4)")
+    pipeline.wait_until_equal()
+    strait.kill()
+    for file in server.admin.query("SHOW BINARY LOGS")[:-1]:
+        Path(server.admin.value("SELECT @@log_bin_basename")).with_name(file[0]).write_bytes(b"")
+
+    follows(pipeline, "XA COMMIT 'x'")
+    assert pipeline.target.query("SELECT id FROM items WHERE id = 1") == []
+    assert not list(saved.iterdir())

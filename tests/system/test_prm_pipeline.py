@@ -164,7 +164,8 @@ def test_rows_discarded_by_the_load_and_by_apply_are_replayed(pipeline):
 
     pipeline.target.execute(
         """CREATE TABLE wide (id int PRIMARY KEY, region text, card text);
-        INSERT INTO wide SELECT * FROM people; DROP TABLE people; ALTER TABLE wide RENAME TO people"""
+        INSERT INTO wide SELECT * FROM people;
+        DROP TABLE people; ALTER TABLE wide RENAME TO people"""
     )
     running = pipeline.start_streaming()
     assert pipeline.run("replay", check=False).returncode == 1

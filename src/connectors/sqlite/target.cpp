@@ -42,7 +42,10 @@ class SqliteTarget final : public Target {
   SqliteTarget(std::string path, std::stop_token stop)
       : path_(std::move(path)), stop_(std::move(stop)) {}
 
-  TargetTraits traits() override { return {.database_identity = "sqlite:" + path_}; }
+  TargetTraits traits() override {
+    return {.database_identity = "sqlite:" + path_,
+            .spelling = {.seconds_since = "(julianday('now') - julianday({})) * 86400"}};
+  }
 
   std::vector<Finding> check(std::span<const TablePlan> plans) override {
     std::optional<Finding> unusable = check_path(path_);

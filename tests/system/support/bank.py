@@ -87,11 +87,11 @@ class Repeating:
                 pass  # The server is down, or chose us as the victim of a deadlock.
 
 
-def open_bank(source):
+def open_bank(source, creates_tables=True):
     if source.engine == "mysql":
         source.execute(MYSQL_SCHEMA)
         return
-    source.execute(SCHEMA)
+    source.execute(SCHEMA if creates_tables else SCHEMA[SCHEMA.index("INSERT") :])
     source.execute(f"ALTER DATABASE {source.name} SET deadlock_timeout = '20ms'")
     # Small enough that the server streams a payroll before it commits.
     source.execute(f"ALTER DATABASE {source.name} SET logical_decoding_work_mem = '64kB'")

@@ -102,7 +102,7 @@ TEST_F(Trail, NeitherCutsABlockOfAnUnknownKindNorAllocatesAnAbsurdLength) {
   const std::string whole = files.contents(file_name(0));
   const auto append_header = [&](const trail::BlockHeader& header) {
     std::string bytes = whole;
-    trail::BlockCodec(trail::decode_file_header(whole, ""))
+    trail::BlockCodec(trail::decode_file_header(whole, ""), nullptr, "")
         .append_header(bytes, end.offset, header);
     files.overwrite(file_name(0), bytes);
   };

@@ -93,6 +93,8 @@ class FakeFileSystem final : public FileSystem {
     names_.erase(path);
   }
 
+  uint64_t free_space(const std::string& /*directory*/) override { return UINT64_MAX; }
+
   void sync_directory(const std::string& directory) override {
     if (fails()) throw os_error("cannot sync " + directory, EIO);
     durable_names_ = names_;

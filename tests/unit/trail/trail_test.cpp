@@ -126,12 +126,12 @@ TEST_F(Trail, RefusesASecondWriterAndDestructionWhileItHasOne) {
 
 TEST_F(Trail, PurgesOnlyWhatEveryReaderHasPassed) {
   const auto ends = write(1, 5, kFilePerBlock);
-  EXPECT_EQ(trail.purge(), 0);
+  EXPECT_EQ(trail.purge().size(), 0);
   trail.save_checkpoint("fast", ends[4]);
   trail.save_checkpoint("slow", {});
-  EXPECT_EQ(trail.purge(), 0);
+  EXPECT_EQ(trail.purge().size(), 0);
   trail.save_checkpoint("slow", ends[2]);
-  EXPECT_EQ(trail.purge(), 2);
+  EXPECT_EQ(trail.purge().size(), 2);
   EXPECT_THAT(seek_error({0, 0}), AllOf(HasSubstr(file_name(0)), HasSubstr("purged")));
 
   const auto reader = trail.open_reader();
@@ -144,7 +144,7 @@ TEST_F(Trail, PurgeKeepsTheCommitThatRecoveryReturnsTo) {
   const auto ends = write(1, 2, kFilePerBlock);
   trail.open_writer(kFilePerBlock)->append(Script().begin(3).row().take());
   trail.save_checkpoint("apply", ends[1]);
-  EXPECT_EQ(trail.purge(), 1);
+  EXPECT_EQ(trail.purge().size(), 1);
   files.cut_power(Survivors::none);
   EXPECT_EQ(recover(), resume_after(2));
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace strait::mysql {
 namespace {
 
@@ -21,7 +23,13 @@ Decoder::Decoder(const SourceLookups& lookups, const SourceContext& context, Rec
                           lookups.fold(database) == lookups.fold(lookups.database);
                  }),
       point_(resume.point),
-      reread_from_(resume.reading_start()) {
+      reread_from_(resume.reading_start()),
+      store_(context) {
+  for (const std::string& name : resume.stored) {
+    PreparedTransaction stored = store_.load(name);
+    prepared_.emplace(std::string(stored.xid), std::move(stored));
+  }
+  store_.keep_only(resume.stored, &reread_from_);
   if (!reread_from_.has_reached(point_)) rereading_ = reread_from_;
 }
 
@@ -84,13 +92,15 @@ void Decoder::end_transaction() {
   if (transaction.ending == Ending::prepare) {
     EventSpool events(*context_.files, context_.scratch_directory);
     std::swap(events, transaction.events);
-    prepared_.insert_or_assign(transaction.xid,
-                               Prepared{std::move(events), known ? reread_from_ : point_});
+    prepared_.insert_or_assign(
+        transaction.xid, PreparedTransaction{transaction.xid, PreparedStore::name_for(transaction),
+                                             std::move(events), known ? reread_from_ : point_});
   }
   bool lacks_rows = false;
   if (transaction.ending == Ending::commit_prepared ||
       transaction.ending == Ending::rollback_prepared) {
     auto held = prepared_.extract(transaction.xid);
+    if (held && !known) store_.note_end(held.mapped().name, point_);
     if (transaction.ending == Ending::commit_prepared) {
       lacks_rows = held.empty();
       if (held) transaction.events = std::move(held.mapped().events);
@@ -136,13 +146,32 @@ void Decoder::advance() {
   has_unrecorded_progress_ = true;
 }
 
+/// Most end within moments, and are quicker to read again than to store.
+void Decoder::store_old_transactions() {
+  constexpr std::chrono::seconds kLongHeld{2};
+  constexpr size_t kMostStored = 256;
+  if (prepared_.empty() || rereading_ || context_.state_directory.empty()) return;
+  const auto held_before = std::chrono::steady_clock::now() - kLongHeld;
+  size_t stored = std::ranges::count_if(prepared_, [](auto& one) { return one.second.is_stored; });
+  for (auto& [xid, prepared] : prepared_) {
+    if (prepared.is_stored || prepared.held_since > held_before || stored == kMostStored) continue;
+    store_.save(prepared);
+    ++stored;
+  }
+}
+
 const Position& Decoder::resume_position() {
+  store_old_transactions();
   const LogPoint* oldest = rereading_ ? &reread_from_ : nullptr;
   for (const auto& [xid, prepared] : prepared_) {
+    if (prepared.is_stored) continue;
     if (oldest == nullptr || !prepared.start.has_reached(*oldest)) oldest = &prepared.start;
   }
   resume_.clear();
   ResumePoint::append(resume_, point_, oldest);
+  for (const auto& [xid, prepared] : prepared_) {
+    if (prepared.is_stored) resume_.append("|#").append(prepared.name);
+  }
   has_unrecorded_progress_ = false;
   return resume_;
 }

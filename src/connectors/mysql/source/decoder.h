@@ -2,6 +2,7 @@
 
 #include "connectors/mysql/binlog/assembler.h"
 #include "connectors/mysql/source/position.h"
+#include "connectors/mysql/source/prepared_store.h"
 #include "connectors/mysql/source/recorder.h"
 
 namespace strait::mysql {
@@ -32,16 +33,15 @@ class Decoder {
   /// Where that is in this server's files, and when the file was started.
   [[nodiscard]] const FilePlace& place() const { return place_; }
 
- private:
-  struct Prepared {
-    EventSpool events;
-    LogPoint start;
-  };
+  /// Deletes the stored transactions that ended before `resume`. Any thread may call it.
+  void acknowledge(const Position& resume) { store_.remove_ended(resume); }
 
+ private:
   void follow_file(const Event& event);
   [[nodiscard]] bool is_known(const Gtid& gtid);
   void end_transaction();
   void advance();
+  void store_old_transactions();
   const Position& resume_position();
 
   const SourceContext& context_;
@@ -56,7 +56,8 @@ class Decoder {
   /// While rereading for prepared transactions: how far that has come. The trail has all to point_.
   std::optional<LogPoint> rereading_;
   LogPoint reread_from_;
-  std::map<std::string, Prepared> prepared_;
+  std::map<std::string, PreparedTransaction> prepared_;
+  PreparedStore store_;
 
   EventSpool* replaying_ = nullptr;
   bool saw_incident_ = false;

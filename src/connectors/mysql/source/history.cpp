@@ -81,6 +81,10 @@ LogPoint History::start() const {
   return LogPoint::parse(*start);
 }
 
+Addressing History::addressing() const {
+  return ledger_.get(kStart) ? start().addressing : best_addressing(connection_);
+}
+
 void History::anchor_at(const FilePlace& place) {
   ledger_.update({{kAnchor, to_text(server_, place)}});
 }
@@ -130,7 +134,11 @@ void History::require_continuity(const ResumePoint& resume) {
 LogRetention History::retention() {
   const Anchor anchor = read_anchor(ledger_);
   if (anchor.server != server_) return {.expires = true};
-  LogRetention retention{.lost = true, .expires = true};
+  LogRetention retention{
+      .lost = true,
+      .expires = true,
+      .description = fmt::format("Log Number: {}\nRecord Offset: {}",
+                                 file_number(anchor.place.file), anchor.place.offset)};
   for (const LogFile& file : list_files()) {
     if (file_number(file.name) < file_number(anchor.place.file)) continue;
     const bool is_anchor = file.name == anchor.place.file;

@@ -18,6 +18,9 @@ class History {
   /// Where the last adopt() started. Throws when there was none.
   [[nodiscard]] LogPoint start() const;
 
+  /// That of the last adopt(), or else the one that it would choose.
+  [[nodiscard]] Addressing addressing() const;
+
   /// Throws unless the server has all that led to `resume`, and all that followed.
   void require_continuity(const ResumePoint& resume);
 

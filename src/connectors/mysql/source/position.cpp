@@ -128,9 +128,20 @@ uint64_t LogPoint::sequence_number() const {
 }
 
 ResumePoint ResumePoint::parse(std::string_view position) {
-  const size_t bar = position.find('|');
-  ResumePoint resume{LogPoint::parse(position.substr(0, bar))};
-  if (bar != position.npos) resume.oldest_prepared = LogPoint::parse(position.substr(bar + 1));
+  const auto take_part = [&] {
+    const std::string_view part = position.substr(0, position.find('|'));
+    position.remove_prefix(std::min(part.size() + 1, position.size()));
+    return part;
+  };
+  ResumePoint resume{LogPoint::parse(take_part())};
+  while (!position.empty()) {
+    const std::string_view part = take_part();
+    if (part.starts_with('#')) {
+      resume.stored.emplace_back(part.substr(1));
+    } else {
+      resume.oldest_prepared = LogPoint::parse(part);
+    }
+  }
   return resume;
 }
 

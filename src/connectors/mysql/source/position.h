@@ -11,7 +11,8 @@
 // The first letter names the format.
 //
 // While XA transactions are prepared, a resume position ends with `|` and the position before the
-// oldest of them, from where a new stream reads their rows again.
+// oldest of them, from where a new stream reads their rows again. One that the home has
+// stored instead is named as `|#name`.
 
 #pragma once
 
@@ -53,6 +54,7 @@ struct LogPoint {
 struct ResumePoint {
   LogPoint point;
   std::optional<LogPoint> oldest_prepared;
+  std::vector<std::string> stored;
 
   /// Throws Error for text that is no position.
   [[nodiscard]] static ResumePoint parse(std::string_view position);

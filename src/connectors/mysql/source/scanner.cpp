@@ -71,6 +71,10 @@ class MysqlScanner final : public Scanner {
     return parts;
   }
 
+  TablePart narrowed(const TablePart& part, const std::string& condition) override {
+    return fmt::format("({}) AND ({}\n)", part, condition);
+  }
+
   std::string bulk_format(const TableSchema& /*table*/) override { return {}; }
 
   void scan(const TableSchema& table, const TablePart& part, const RowSink& sink) override {

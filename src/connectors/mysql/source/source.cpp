@@ -1,5 +1,7 @@
 #include "connectors/mysql/source/source.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/failpoint.h"
@@ -7,6 +9,7 @@
 #include "connectors/mysql/source/check.h"
 #include "connectors/mysql/source/definition.h"
 #include "connectors/mysql/source/history.h"
+#include "connectors/mysql/source/prepared_store.h"
 #include "connectors/mysql/source/stream.h"
 #include "connectors/mysql/source/table_facts.h"
 
@@ -14,6 +17,11 @@ namespace strait::mysql {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr const char* kOpenTransactions = R"(
+SELECT trx_id, cast(unix_timestamp(trx_started) AS unsigned), trx_mysql_thread_id, user
+FROM information_schema.innodb_trx LEFT JOIN information_schema.processlist ON id = trx_mysql_thread_id
+WHERE trx_rows_modified > 0 ORDER BY trx_started)";
 
 /// Creates nothing on the server, and writes nothing to it.
 class MysqlSource final : public Source, Catalog {
@@ -43,6 +51,7 @@ class MysqlSource final : public Source, Catalog {
   void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) override {
     if (to_load.size() == tables.size()) {
       history().adopt();
+      PreparedStore(context_).keep_only({}, nullptr);
       wait_for_prepared_transactions();
     }
     FactBook book(*context_.ledger, connection_.flavor());
@@ -70,7 +79,7 @@ class MysqlSource final : public Source, Catalog {
   std::unique_ptr<Snapshot> snapshot(size_t scanners) override {
     return take_snapshot(
         connection_.url(), scanners,
-        [addressing = history().start().addressing](const LogCoordinates& coordinates) {
+        [addressing = history().addressing()](const LogCoordinates& coordinates) {
           return LogPoint::at(addressing, coordinates).position();
         },
         connection_.stop());
@@ -82,7 +91,18 @@ class MysqlSource final : public Source, Catalog {
 
   LogRetention retention() override { return history().retention(); }
 
-  void remove() override {}
+  std::vector<OpenTransaction> open_transactions() override {
+    std::vector<OpenTransaction> open;
+    for (const ResultRow& row : connection_.query("list open transactions", kOpenTransactions)) {
+      open.push_back({row.text(0), static_cast<UnixMicros>(row.number(1)) * 1'000'000,
+                      row.is_null(3)
+                          ? "prepared for XA, without a session; XA RECOVER names it"
+                          : fmt::format("session {}, user {}", row.text(2), row.text(3))});
+    }
+    return open;
+  }
+
+  void remove() override { PreparedStore(context_).keep_only({}, nullptr); }
 
  private:
   std::string default_schema() override { return connection_.database(); }

@@ -83,6 +83,7 @@ class MysqlStream final : public ChangeStream {
         reached = std::exchange(next_anchor_, {})->second;
     }
     if (reached) history_.anchor_at(*reached);
+    decoder_.acknowledge(resume);
   }
 
   void send_heartbeat(const Heartbeat& heartbeat) override {

@@ -24,11 +24,13 @@ class MysqlTarget final : public Target {
       : session_(url, stop), charsets_(url, stop) {}
 
   TargetTraits traits() override {
-    return {.default_schema = session_.connection().database(),
-            .has_one_schema = true,
-            .parallel_writers = true,
-            .database_identity = session_.settle().database_identity(),
-            .dialect = session_.connection().dialect()};
+    return {
+        .default_schema = session_.connection().database(),
+        .has_one_schema = true,
+        .parallel_writers = true,
+        .database_identity = session_.settle().database_identity(),
+        .dialect = session_.connection().dialect(),
+        .spelling = {'`', "datetime(6)", "timestampdiff(microsecond, {}, utc_timestamp(6)) / 1e6"}};
   }
 
   std::vector<Finding> check(std::span<const TablePlan> plans) override {

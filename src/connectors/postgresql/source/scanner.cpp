@@ -50,13 +50,15 @@ struct PageRange {
   std::string quoted_name;
   int64_t first = 0;
   int64_t end = 0;  ///< 0 for none.
+  std::string predicate;
 
   [[nodiscard]] std::string condition() const {
     return fmt::format("ctid >= '({},0)'", first) +
-           (end == 0 ? "" : fmt::format(" AND ctid < '({},0)'", end));
+           (end == 0 ? "" : fmt::format(" AND ctid < '({},0)'", end)) +
+           (predicate.empty() ? "" : fmt::format(" AND ({}\n)", predicate));
   }
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PageRange, leaf, quoted_name, first, end)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PageRange, leaf, quoted_name, first, end, predicate)
 
 /// A multiple of `workers` where the size allows, so that they finish together.
 int64_t count_parts(int64_t pages, int64_t bytes, int64_t workers) {
@@ -94,6 +96,12 @@ class PostgresScanner final : public Scanner {
     }
     end(table);
     return parts;
+  }
+
+  TablePart narrowed(const TablePart& part, const std::string& condition) override {
+    auto range = nlohmann::json::parse(part);
+    range["predicate"] = condition;
+    return range.dump();
   }
 
   std::string bulk_format(const TableSchema& table) override {

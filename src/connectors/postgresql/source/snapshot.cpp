@@ -36,6 +36,7 @@ class SlotSnapshot final : public Snapshot {
 
   [[nodiscard]] const Position& position() const override { return position_; }
   [[nodiscard]] uint64_t csn() const override { return parse_lsn(position_) - 1; }
+  [[nodiscard]] std::string exported_name() const override { return exported_.name; }
 
   [[nodiscard]] std::unique_ptr<Scanner> scanner(const std::stop_token& stop) const override {
     return open_scanner(holder_.url(), exported_, stop);

@@ -15,6 +15,17 @@
 namespace strait::postgresql {
 namespace {
 
+constexpr const char* kOpenTransactions = R"(
+SELECT id::text, coalesce(extract(epoch FROM since) * 1e6, 0)::bigint, owner FROM (
+  SELECT backend_xid, xact_start,
+         format('process %s, user %s, database %s, application %L', pid, usename, datname,
+                application_name)
+  FROM pg_stat_activity WHERE backend_xid IS NOT NULL
+  UNION ALL
+  SELECT transaction, prepared, format('prepared as %L, user %s, database %s', gid, owner, database)
+  FROM pg_prepared_xacts) open (id, since, owner)
+ORDER BY age(id) DESC)";
+
 class PostgresSource final : public Source, Catalog {
  public:
   PostgresSource(const DatabaseUrl& url, SourceContext context, std::stop_token stop)
@@ -34,6 +45,8 @@ class PostgresSource final : public Source, Catalog {
   void log_whole_rows(TableId table) override {
     Publication(connection_, context_).log_whole_rows(read_source_table(connection_, table));
   }
+
+  void restore_row_logging() override { Publication(connection_, context_).restore_identities(); }
 
   void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) override {
     const bool afresh = to_load.size() == tables.size();
@@ -59,7 +72,21 @@ class PostgresSource final : public Source, Catalog {
   LogRetention retention() override {
     const auto slot = Slot(connection_, context_).read();
     if (!slot || slot->lost) return {.lost = true};
-    return {slot->log_end - std::min(slot->restart, slot->log_end), slot->headroom};
+    return {slot->log_end - std::min(slot->restart, slot->log_end), slot->headroom, false, false,
+            fmt::format(
+                "\nReplication Slot     {} is {} in database {}\nSlot Restart LSN     {}\nSlot "
+                "Flush LSN       {}\nCurrent Log Position {}",
+                object_name(context_),
+                slot->holder == 0 ? "inactive" : fmt::format("active with PID {}", slot->holder),
+                PQdb(connection_.raw()), to_position(slot->restart), to_position(slot->confirmed),
+                to_position(slot->log_end))};
+  }
+
+  std::vector<OpenTransaction> open_transactions() override {
+    std::vector<OpenTransaction> open;
+    for (const auto& row : connection_.query("list open transactions", kOpenTransactions))
+      open.push_back({row.text(0), row.integer(1), row.text(2)});
+    return open;
   }
 
   void remove() override {

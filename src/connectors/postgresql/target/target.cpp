@@ -46,7 +46,8 @@ class PostgresqlTarget final : public Target {
     return {.default_schema = connection.default_schema(),
             .parallel_writers = true,
             .database_identity = connection.database_identity(),
-            .dialect = kDialect};
+            .dialect = kDialect,
+            .spelling = {.seconds_since = "extract(epoch FROM now() AT TIME ZONE 'UTC' - {})"}};
   }
 
   std::vector<Finding> check(std::span<const TablePlan> plans) override {

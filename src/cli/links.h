@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace strait {
+
+/// The arguments that the program stands for when it is called through a link, such as `ggsci`.
+/// `program` is its name as it was called.
+[[nodiscard]] std::vector<std::string> as_subcommand(const std::string& program,
+                                                     std::vector<std::string> arguments);
+
+}  // namespace strait
