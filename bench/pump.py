@@ -65,7 +65,16 @@ def measure(rig: Rig) -> list[Comparison]:
             result.add(way, time_catch_up(rig, hosts[run, way], target, way))
             verify(way, target, expected)
             rig.target.drop_database(target)
-    return [result, measure_copy(rig, hosts[0, STRAIT])]
+    near = hosts[0, STRAIT]
+    small = measure_copy(rig, near, "small")
+    progress("enlarging the trail")
+    for _ in range(2):
+        source.execute(
+            "UPDATE pgbench_accounts SET abalance = abalance + 1, filler = md5(aid::text) || md5(bid::text)"
+        )
+    near.run("run", "e1", "--until-caught-up", timeout=TIMEOUT)
+    rig.checkpoint()
+    return [result, small, measure_copy(rig, near, "large")]
 
 
 def time_catch_up(rig: Rig, near: Host, target: PostgresDatabase, way: str) -> float:
@@ -91,14 +100,14 @@ def time_catch_up(rig: Rig, near: Host, target: PostgresDatabase, way: str) -> f
     return seconds
 
 
-def measure_copy(rig: Rig, near: Host) -> Comparison:
+def measure_copy(rig: Rig, near: Host, label: str) -> Comparison:
     files = near.trail_files("ea")
     size = sum(file.stat().st_size for file in files)
     result = Comparison(f"PASSTHRU of {size >> 20} MiB of trail, with TLS", "s")
     for run in range(rig.runs):
         result.add(SYNCED_COPY, time_synced_copy(files, rig.new_folder()))
         for name, option in (STRAIT, "NOCOMPRESS"), ("strait, with zstd", "COMPRESS"):
-            result.add(name, time_pump(rig, near, f"{option.lower()}{run}", option))
+            result.add(name, time_pump(rig, near, f"{label}-{option.lower()}{run}", option))
     return result
 
 
