@@ -8,7 +8,8 @@ from bench.rig import TIMEOUT, Rig, warm
 from harness import Pipeline, PostgresDatabase
 
 MAP = """MAP pgbench_accounts, TARGET pgbench_accounts, FILTER ({}),
-  COLMAP (aid = aid, abalance = @COMPUTE (abalance * 100), bid = @IF (@VALONEOF (bid, 1, 2), 0, bid),
+  COLMAP (aid = aid, abalance = @COMPUTE (abalance * 100),
+          bid = @IF (@VALONEOF (bid, 1, 2), 0, bid),
           filler = @STRCAT ('account-', @STRNUM (aid, RIGHTZERO, 10)));"""
 MAPPED_ACCOUNTS = """(SELECT aid, CASE WHEN bid IN (1, 2) THEN 0 ELSE bid END, abalance * 100,
     ('account-' || lpad(aid::text, 10, '0'))::char(84) FROM pgbench_accounts WHERE {})"""

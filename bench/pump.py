@@ -34,7 +34,8 @@ def add_pump(rig: Rig, near: Host, name: str, option: str, round_trip: float = 0
     near.join(port, far.invite("near", "--trails", "dirdat/ra"))
     near.write(
         name,
-        f"EXTRACT {name}\nPASSTHRU\nRMTHOST 127.0.0.1, MGRPORT {port}, {option}\nRMTTRAIL dirdat/ra\nTABLE *.*;",
+        f"EXTRACT {name}\nPASSTHRU\nRMTHOST 127.0.0.1, MGRPORT {port}, {option}\n"
+        "RMTTRAIL dirdat/ra\nTABLE *.*;",
     )
     near.shell(f"ADD EXTRACT {name}, EXTTRAILSOURCE dirdat/ea")
     return far
@@ -70,7 +71,8 @@ def measure(rig: Rig) -> list[Comparison]:
     progress("enlarging the trail")
     for _ in range(2):
         source.execute(
-            "UPDATE pgbench_accounts SET abalance = abalance + 1, filler = md5(aid::text) || md5(bid::text)"
+            "UPDATE pgbench_accounts SET abalance = abalance + 1, "
+            "filler = md5(aid::text) || md5(bid::text)"
         )
     near.run("run", "e1", "--until-caught-up", timeout=TIMEOUT)
     rig.checkpoint()

@@ -156,14 +156,16 @@ def test_the_classic_way_to_add_a_table(source, postgresql_target, new_host, sto
             "SHELL sleep 0.2",
             "EXPORT SNAPSHOT",
             "SHELL sleep 0.2",
-            f"SHELL {dump} --snapshot=$STRAIT_SNAPSHOT -t visits {source.url} | {psql} {target.url}",
+            f"SHELL {dump} --snapshot=$STRAIT_SNAPSHOT -t visits {source.url}"
+            f" | {psql} {target.url}",
             "RELEASE SNAPSHOT",
         )
         [csn] = re.findall(r"(?m)^CSN +(\d+)", replies)
         add_items(source, 1)
         for group, statement in {
             "e1": "TABLE public.visits;",
-            "r1": f"MAP public.visits, TARGET public.visits, FILTER (@GETENV('TRANSACTION','CSN') > {csn});",
+            "r1": f"MAP public.visits, TARGET public.visits, "
+            f"FILTER (@GETENV('TRANSACTION','CSN') > {csn});",
         }.items():
             with (host.home / f"dirprm/{group}.prm").open("a") as file:
                 file.write(statement)

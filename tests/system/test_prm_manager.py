@@ -101,7 +101,8 @@ def test_lag_past_a_threshold_is_logged(host, sqlite_target, thresholds, line):
     host.write_manager(thresholds)
     host.write(
         "r1",
-        f"REPLICAT r1\nTARGETDB {sqlite_target.url}\nDEFERAPPLYINTERVAL 3 SECONDS\nMAP *.*, TARGET *;",
+        f"REPLICAT r1\nTARGETDB {sqlite_target.url}\n"
+        "DEFERAPPLYINTERVAL 3 SECONDS\nMAP *.*, TARGET *;",
     )
     start(host)
 
@@ -163,7 +164,8 @@ def test_tables_tied_by_a_key_and_split_between_groups_get_a_warning(
     host = new_host()
     for database in source, postgresql_target:
         database.execute(
-            f"{ITEMS}; CREATE TABLE parts (id int PRIMARY KEY, item int REFERENCES items); CREATE TABLE apart (id int)"
+            f"{ITEMS}; CREATE TABLE parts (id int PRIMARY KEY, item int REFERENCES items);"
+            "CREATE TABLE apart (id int)"
         )
     for number, table in enumerate(["items", "parts", "apart"], 1):
         add_extract(host, source, f"EXTTRAIL dirdat/e{number}\nTABLE public.{table};", f"e{number}")

@@ -7,6 +7,7 @@ import struct
 import subprocess
 import time
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 
@@ -43,7 +44,7 @@ def pump_fails(host, phrase, name="p1"):
 def test_manager_listens_on_loopback_unless_told(new_host):
     host = new_host()
     assert f"IP port 127.0.0.1.{host.port}," in host.shell("START MANAGER", "INFO MANAGER")
-    with open("/proc/net/tcp") as sockets:
+    with Path("/proc/net/tcp").open() as sockets:
         assert f"0100007F:{host.port:04X} 00000000:0000 0A" in sockets.read()
 
     host.write_manager("LISTEN localhost")
@@ -188,9 +189,8 @@ def test_a_pump_filters_and_maps_or_only_chooses_tables(near, source, sqlite_tar
     assert {table: kinds["insert"] for table, kinds in counted["tables"].items()} == {
         "public.other": 1
     }
-    plain, sent = [
-        int(line.split()[-1]) for line in near.shell("SEND p1 GETTCPSTATS").splitlines()[1:3]
-    ]
+    counters = near.shell("SEND p1 GETTCPSTATS").splitlines()[1:3]
+    plain, sent = (int(line.split()[-1]) for line in counters)
     assert 0 < sent < plain
 
 
@@ -203,7 +203,8 @@ def test_encrypted_trails_hide_rows_rotate_keys_and_detect_forgery(source, sqlit
     add_extract(
         host,
         source,
-        "ENCRYPTTRAIL AES256\nEXTTRAIL dirdat/ea\nTABLE *.*;\nNOENCRYPTTRAIL\nEXTTRAIL dirdat/pl\nTABLE *.*;",
+        "ENCRYPTTRAIL AES256\nEXTTRAIL dirdat/ea\nTABLE *.*;\n"
+        "NOENCRYPTTRAIL\nEXTTRAIL dirdat/pl\nTABLE *.*;",
     )
     add_replicat(host, sqlite_target, "DECRYPTTRAIL\nMAP *.*, TARGET *;")
     start(host)

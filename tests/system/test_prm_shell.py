@@ -5,6 +5,7 @@ import pty
 import re
 import select
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -65,11 +66,13 @@ def test_output_has_the_layout_that_scripts_parse(host, source, sqlite_target):
         host.shell("info all"),
     )
     assert re.fullmatch(
-        rf"Sending GETLAG request to REPLICAT R1 \.\.\.\nLast record lag \d seconds\.\n(At EOF.*\n)?\n"
+        rf"Sending GETLAG request to REPLICAT R1 \.\.\.\n"
+        r"Last record lag \d seconds\.\n(At EOF.*\n)?\n"
         rf"REPLICAT   R1        Last Started \S+ \d\d:\d\d   Status RUNNING\n"
         rf"Checkpoint Lag       {CLOCK} \(updated {CLOCK} ago\)\n"
         rf"Process ID           {host.process('r1')}\n"
-        rf"Log Read Checkpoint  File \./dirdat/ea000000000\n {{21}}\S+ {CLOCK}\.\d{{6}}  RBA [1-9]\d+\n\n",
+        rf"Log Read Checkpoint  File \./dirdat/ea000000000\n"
+        rf" {{21}}\S+ {CLOCK}\.\d{{6}}  RBA [1-9]\d+\n\n",
         host.shell("lag rep r1", "INFO REPLICAT R1"),
     )
     assert re.search(
@@ -126,7 +129,10 @@ def test_mistakes_get_a_suggestion_and_the_shell_goes_on(host):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_obey_files_nest_only_when_allowed_and_end(new_host, encoding):
     host = new_host()
-    script = "-- a comment\r\n\r\n\tadd replicat r1, &\r\n exttrail ea -- why\r\nsh echo ran\r\nobey again"
+    script = (
+        "-- a comment\r\n\r\n\tadd replicat r1, &\r\n exttrail ea -- why\r\n"
+        "sh echo ran\r\nobey again"
+    )
     (host.home / "again").write_bytes(script.encode(encoding))
 
     replies = host.shell("obey again", "info all", "!", "history", check=False)
@@ -186,7 +192,7 @@ def test_stored_and_encrypted_passwords_log_in_and_never_show(new_cluster, sqlit
     source = cluster.create_database()
     source.execute(f"{ITEMS}; CREATE ROLE ogg SUPERUSER LOGIN PASSWORD '{password}'")
     rules = source.value("SHOW hba_file")
-    with open(rules, "r+") as file:
+    with Path(rules).open("r+") as file:
         text = file.read()
         file.seek(0)
         file.write("host all ogg 127.0.0.1/32 scram-sha-256\n" + text)
@@ -313,7 +319,8 @@ def test_send_resumes_a_suspended_group_and_switches_collision_handling(
     write_replicat(
         host,
         sqlite_target,
-        "MAP public.items, TARGET items;\nTABLE public.items, WHERE (id = 1), EVENTACTIONS (SUSPEND);",
+        "MAP public.items, TARGET items;\n"
+        "TABLE public.items, WHERE (id = 1), EVENTACTIONS (SUSPEND);",
     )
     sqlite_target.execute("INSERT INTO items VALUES (3, 'old'), (4, 'old')")
     start(host)
@@ -371,7 +378,10 @@ def test_checkpoint_and_heartbeat_tables_show_a_replicats_progress(
     add_replicat(host, target)
     start(host)
 
-    lag = "SELECT incoming_path FROM gg_lag WHERE incoming_lag BETWEEN 0 AND 60 AND incoming_heartbeat_age BETWEEN 0 AND 60"
+    lag = (
+        "SELECT incoming_path FROM gg_lag"
+        " WHERE incoming_lag BETWEEN 0 AND 60 AND incoming_heartbeat_age BETWEEN 0 AND 60"
+    )
     host.wait_until(lambda: target.query(lag) == [("R1",)], "a heartbeat")
     assert target.query("SELECT group_name, seqno FROM progress WHERE rba > 0") == [("R1", 0)]
     host.shell("STOP r1", "DELETE r1", login, "CLEANUP CHECKPOINTTABLE")
@@ -395,7 +405,8 @@ def test_logdump_moves_filters_and_counts(host, source):
 
     def types(*commands):
         return re.findall(
-            r"(?m)^\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}\.\d{3} (\w+) +Len +\d+ RBA \d+\nName: public.items  \(TDR",
+            r"(?m)^\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}\.\d{3} (\w+) +Len +\d+ RBA \d+\n"
+            r"Name: public.items  \(TDR",
             shown(*commands),
         )
 

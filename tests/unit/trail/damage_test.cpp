@@ -115,6 +115,28 @@ TEST_F(Trail, NeitherCutsABlockOfAnUnknownKindNorAllocatesAnAbsurdLength) {
   EXPECT_THAT(read_error(), HasSubstr("cut short"));
 }
 
+TEST(BlockCodec, DecryptsAPayloadOnlyInItsOwnPlace) {
+  struct OneKey : TrailKeys {
+    std::string current_version(const std::string& key) override { return key; }
+    std::string secret(const std::string&) override { return std::string(32, 'k'); }
+  } keys;
+  const auto codec_of = [&](const char* trail_id, uint64_t sequence) {
+    return trail::BlockCodec({.trail_id = trail_id, .sequence = sequence, .key = "one"}, &keys, "");
+  };
+  const trail::BlockCodec codec = codec_of("id", 1);
+  std::string stored = codec.encrypt(100, {}, "rows");
+  EXPECT_EQ(codec.decrypt(100, {}, stored), "rows");
+
+  EXPECT_FALSE(codec.decrypt(101, {}, stored));
+  EXPECT_FALSE(codec.decrypt(100, {.kind = trail::BlockKind::schemas}, stored));
+  EXPECT_FALSE(codec.decrypt(100, {.flags = trail::BlockHeader::kBoundary}, stored));
+  EXPECT_FALSE(codec_of("id", 2).decrypt(100, {}, stored));
+  EXPECT_FALSE(codec_of("other", 1).decrypt(100, {}, stored));
+  EXPECT_FALSE(codec.decrypt(100, {}, stored.substr(0, 5)));
+  stored.back() ^= 1;
+  EXPECT_FALSE(codec.decrypt(100, {}, stored));
+}
+
 TEST_F(Trail, CanBeInspectedWhileLiveAndAsOneCopiedFile) {
   const auto writer = trail.open_writer(kFilePerBlock);
   writer->append(Script().transaction(1).begin(2).take());
