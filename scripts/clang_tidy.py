@@ -29,6 +29,7 @@ DECLARED_NAME = re.compile(
     r"^(?:(?:class|struct|enum class) (\w+)|\S[^(=;{\n]*?\b(\w+) ?[(={;])", re.MULTILINE
 )
 USING_DIRECTIVE = re.compile(r"^using (?:namespace|enum) .*", re.MULTILINE)
+USING_ENUM = re.compile(r"^using enum .*", re.MULTILINE)
 
 
 @dataclass
@@ -64,15 +65,20 @@ def private_names(unit: Unit) -> set[str]:
     return {"".join(groups) for groups in DECLARED_NAME.findall(text)}
 
 
+def can_share_a_batch(one: Unit, other: Unit) -> bool:
+    enums, other_enums = (USING_ENUM.findall(unit.path.read_text()) for unit in (one, other))
+    return one.options == other.options and enums == other_enums
+
+
 def into_batches(units: list[Unit]) -> list[list[Unit]]:
     batches: list[tuple[list[Unit], set[str]]] = []
     for unit in units:
         names = private_names(unit)
         for batch, taken in batches:
             if (
-                batch[0].options == unit.options
-                and len(batch) < LARGEST_BATCH
+                len(batch) < LARGEST_BATCH
                 and not names & taken
+                and can_share_a_batch(batch[0], unit)
             ):
                 batch.append(unit)
                 taken |= names
@@ -85,8 +91,8 @@ def into_batches(units: list[Unit]) -> list[list[Unit]]:
 def joined(batch: list[Unit]) -> str:
     lines: list[str] = []
     for unit in batch:
-        included = {line for line in lines if line.startswith("#include")}
-        lines += [line for line in unit.path.read_text().splitlines() if line not in included]
+        given = {line for line in lines if line.startswith(("#include", "using enum"))}
+        lines += [line for line in unit.path.read_text().splitlines() if line not in given]
     return "\n".join(lines)
 
 

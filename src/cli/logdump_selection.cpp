@@ -38,9 +38,9 @@ std::span<const SchemaSlot> slots_of(const Record& record) {
   }
 }
 
-class Selection {
+class RecordFilter {
  public:
-  explicit Selection(const LogdumpOptions& options) : options_(options) {
+  explicit RecordFilter(const LogdumpOptions& options) : options_(options) {
     for (const std::string& name : options.kinds) kinds_.push_back(parse_kind(name));
   }
 
@@ -106,13 +106,13 @@ class Selection {
 
 void select_records(const LogdumpOptions& options,
                     const std::function<void(const SelectedRecord&)>& visit) {
-  Selection selection(options);
+  RecordFilter filter(options);
   trail::Inspector inspector(local_file_system(), options.trail, options.keys);
-  while (!selection.is_complete()) {
+  while (!filter.is_complete()) {
     const std::optional<TrailBlock> block = inspector.next();
     if (!block) return;
     try {
-      selection.scan(inspector.path(), *block, visit);
+      filter.scan(inspector.path(), *block, visit);
     } catch (const MalformedBytes& malformed) {
       throw trail::damage(inspector.path(), block->start.offset, malformed.what());
     }

@@ -106,8 +106,12 @@ std::string parameters_path(const Home& home, const std::string& name) {
 void print_file(const Call& call, const std::string& path) {
   const auto file = call.site.home.files().open(path, OpenMode::read);
   std::string buffer(1 << 20, '\0');
-  for (uint64_t offset = 0; const size_t size = file->read_at(offset, buffer); offset += size)
+  for (uint64_t offset = 0;;) {
+    const size_t size = file->read_at(offset, buffer);
+    if (size == 0) return;
     call.session.console.print({buffer.data(), size});
+    offset += size;
+  }
 }
 
 void print_parameters(const Call& call, const std::string& path) {

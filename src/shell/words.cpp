@@ -28,7 +28,10 @@ std::string read_quoted(std::string_view line, size_t& at) {
   const char quote = line[at];
   std::string text;
   for (++at; at < line.size(); ++at) {
-    if (line[at] == quote && (++at == line.size() || line[at] != quote)) return text;
+    if (line[at] == quote) {
+      ++at;
+      if (at == line.size() || line[at] != quote) return text;
+    }
     text += line[at];
   }
   return quote + text;

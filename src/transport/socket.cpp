@@ -153,15 +153,16 @@ Descriptor connect_to(const Address& address, Duration timeout, const std::stop_
               Retry::automatic);
 }
 
-Descriptor listen_at_path(const std::string& path) {
-  const PathAddress address(path);
-  Descriptor listener(socket(AF_UNIX, kStream, 0));
-  unlink(path.c_str());
-  if (bind(listener.get(), address.get(), sizeof(sockaddr_un)) < 0 ||
-      chmod(path.c_str(), S_IRUSR | S_IWUSR) < 0 || listen(listener.get(), SOMAXCONN) < 0)
-    throw os_error("cannot listen at " + path, errno);
-  return listener;
+PathListener::PathListener(std::string path)
+    : path_(std::move(path)), listener_(socket(AF_UNIX, kStream, 0)) {
+  const PathAddress address(path_);
+  unlink(path_.c_str());
+  if (bind(listener_.get(), address.get(), sizeof(sockaddr_un)) < 0 ||
+      chmod(path_.c_str(), S_IRUSR | S_IWUSR) < 0 || listen(listener_.get(), SOMAXCONN) < 0)
+    throw os_error("cannot listen at " + path_, errno);
 }
+
+PathListener::~PathListener() { unlink(path_.c_str()); }
 
 Descriptor connect_to_path(const std::string& path) {
   const PathAddress address(path);

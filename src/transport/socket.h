@@ -24,7 +24,17 @@ struct Address {
                                     const std::stop_token& stop);
 
 /// Replaces any socket at `path`, which may be of any length. Only this user can connect.
-[[nodiscard]] Descriptor listen_at_path(const std::string& path);
+class PathListener {
+ public:
+  explicit PathListener(std::string path);
+  ~PathListener();  ///< Removes it, since many tools cannot copy a folder that holds a socket.
+
+  [[nodiscard]] const Descriptor& descriptor() const { return listener_; }
+
+ private:
+  std::string path_;
+  Descriptor listener_;
+};
 
 /// None when nobody listens there.
 [[nodiscard]] Descriptor connect_to_path(const std::string& path);

@@ -23,8 +23,8 @@ bool is_text(Type type) {
 }
 
 /// One side, as it stands to the other.
-struct Side {
-  Side(const TypedColumn& own, const TypedColumn& other)
+struct Stance {
+  Stance(const TypedColumn& own, const TypedColumn& other)
       : declared(own.type), loose(own.loosely_typed), type(own.type.logical) {
     const Type others = other.type.logical;
     borrows = !other.loosely_typed && (loose || (is_text(type) && !is_text(others)));
@@ -48,7 +48,7 @@ struct Side {
   std::optional<int> fixed_scale;
 };
 
-Kind number_kind(const Side& own, const Side& other) {
+Kind number_kind(const Stance& own, const Stance& other) {
   if (own.borrows || other.borrows) {
     if (own.type == Type::integer) return Kind::exact;
     return is_float(own.type) ? Kind::real : Kind::number;
@@ -61,7 +61,7 @@ Kind number_kind(const Side& own, const Side& other) {
   return own.fixed_scale && own.fixed_scale == other.fixed_scale ? Kind::exact : Kind::number;
 }
 
-Kind dated_kind(const Side& own, const Side& other, const Tolerance& tolerance) {
+Kind dated_kind(const Stance& own, const Stance& other, const Tolerance& tolerance) {
   if (!tolerance.time_zone.empty()) return Kind::instant;
   if (!tolerance.scale) {
     if (own.type == Type::date || other.type == Type::date) {
@@ -73,7 +73,7 @@ Kind dated_kind(const Side& own, const Side& other, const Tolerance& tolerance) 
 }
 
 /// For a pair in which at least one side has a strict type.
-Kind kind_of(const Side& own, const Side& other, const Tolerance& tolerance) {
+Kind kind_of(const Stance& own, const Stance& other, const Tolerance& tolerance) {
   if (is_number(own.type) && is_number(other.type)) {
     const Kind kind = number_kind(own, other);
     return kind == Kind::exact && (tolerance.precision || tolerance.scale) ? Kind::number : kind;
@@ -92,13 +92,13 @@ Kind kind_of(const Side& own, const Side& other, const Tolerance& tolerance) {
 }
 
 /// Whether the other side is the one that tells instants.
-bool is_local(const Side& own, const Side& other) {
+bool is_local(const Stance& own, const Stance& other) {
   if (own.borrows) return own.type == Type::instant;
   return own.type != Type::instant && (other.borrows || other.type == Type::instant);
 }
 
 /// Null, or why the tolerance means nothing for these sides.
-const char* misfit(const Side& a, const Side& b, const Tolerance& tolerance) {
+const char* misfit(const Stance& a, const Stance& b, const Tolerance& tolerance) {
   const bool any_type = a.loose && b.loose;
   const bool numbers = any_type || (is_number(a.type) && is_number(b.type));
   const bool dated = is_dated(a.type) && is_dated(b.type);
@@ -117,7 +117,7 @@ const char* misfit(const Side& a, const Side& b, const Tolerance& tolerance) {
   return nullptr;
 }
 
-Format format_of(const Side& own, const Side& other, const Tolerance& tolerance) {
+Format format_of(const Stance& own, const Stance& other, const Tolerance& tolerance) {
   Format format{.tolerance = tolerance, .loosely_typed = own.loose};
   if (!own.loose || !other.loose) format.kind = kind_of(own, other, tolerance);
   if (!tolerance.time_zone.empty()) format.zone = load_zone(tolerance.time_zone);
@@ -148,8 +148,8 @@ void settle_loose_pair(Type source, Type target, const Tolerance& tolerance, For
 
 FormatPair choose_formats(const TypedColumn& source, const TypedColumn& target,
                           const Tolerance& tolerance, std::string_view column) {
-  const Side from(source, target);
-  const Side to(target, source);
+  const Stance from(source, target);
+  const Stance to(target, source);
   if (const char* reason = misfit(from, to, tolerance)) {
     const auto name = [](const ColumnType& type) {
       return type.native.empty() ? "untyped" : type.native;

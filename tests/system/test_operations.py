@@ -57,7 +57,7 @@ def test_a_paused_process_that_wakes_after_its_replacement_changes_nothing(pipel
 
     # A standby machine has a copy of the home, but not its lock.
     replacement = new_pipeline(source, pipeline.target)
-    shutil.copytree(pipeline.home, replacement.home)
+    shutil.copytree(pipeline.home, replacement.home, ignore=shutil.ignore_patterns("*.sock"))
     source.execute(
         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
         " WHERE application_name = 'strait' AND datname = current_database()"

@@ -84,7 +84,7 @@ std::shared_ptr<void> Collector::take_turn(const std::string& trail, transport::
     return earlier == evictions_.end();
   };
   if (!released_.wait(lock, link.stop(), is_free)) throw Stopped();
-  evictions_[trail] = [&link, stop]() mutable {
+  evictions_[trail] = [&link, stop = std::move(stop)]() mutable {
     link.fail("a newer connection has taken its place");
     stop.request_stop();
   };

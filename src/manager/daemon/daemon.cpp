@@ -39,7 +39,7 @@ class Manager {
     const Descriptor port = transport::listen_at(address);
     write_process_file(home_, "MGR", kManagerName, ".pcm");
     if (starts_groups) supervisor_.start_all();  // Before the shell can ask for the same.
-    const Descriptor socket = transport::listen_at_path(socket_path(home_, kManagerName));
+    const transport::PathListener socket(socket_path(home_, kManagerName));
     log::event(log::Level::info, 983,
                fmt::format("Manager started (port {}) on {}.", address.port, address.host));
     TaskGroup tasks(stop);
@@ -51,7 +51,7 @@ class Manager {
     });
     tasks.spawn([&] {
       transport::serve(
-          socket, nullptr, [&](Call& call) { return serve_home(call); }, token);
+          socket.descriptor(), nullptr, [&](Call& call) { return serve_home(call); }, token);
     });
     tasks.spawn([&] { supervisor_.run(token); });
     tasks.spawn([&] { purge_trails(home_, settings_, token); });

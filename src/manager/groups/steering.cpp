@@ -24,15 +24,14 @@ bool is_due(const ScheduledTask& task, UnixMicros now) {
 }  // namespace
 
 void Steering::run(const std::vector<ScheduledTask>& schedule, const std::stop_token& stop) {
-  const Descriptor listener =
-      transport::listen_at_path(socket_path(activity_.home, activity_.group.name));
+  const transport::PathListener listener(socket_path(activity_.home, activity_.group.name));
   TaskGroup tasks(stop);
   tasks.spawn([&] {
     const auto handle = [&](transport::Call& call) {
       call.admit();
       return answer(call.request, call.link->stop());
     };
-    transport::serve(listener, nullptr, handle, tasks.token());
+    transport::serve(listener.descriptor(), nullptr, handle, tasks.token());
   });
   tasks.spawn([&] {
     for (std::string minute = minute_of(system_clock().now());;) {

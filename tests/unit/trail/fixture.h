@@ -14,7 +14,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using Survivors = FakeFileSystem::Survivors;
 
-inline constexpr TrailOptions kFilePerBlock{.file_size = 1};
+inline const TrailOptions kFilePerBlock{.file_size = 1};
 
 inline std::string file_name(uint64_t sequence) { return fmt::format("dirdat/aa{:09}", sequence); }
 inline Position resume_after(int number) {
@@ -91,7 +91,7 @@ inline auto is_damage_in(const std::string& path) {
 class Trail : public testing::Test {
  protected:
   /// Syncs each transaction and returns the ends.
-  std::vector<TrailPosition> write(int first, int last, TrailOptions options = {}) {
+  std::vector<TrailPosition> write(int first, int last, const TrailOptions& options = {}) {
     const auto writer = trail.open_writer(options);
     std::vector<TrailPosition> ends;
     for (int number = first; number <= last; ++number) {
