@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "mapping/expression/functions.h"
 #include "mapping/expression/getenv.h"
@@ -57,14 +58,25 @@ std::vector<ColumnIndex> RowMapper::identifying_columns() const {
   return columns;
 }
 
+bool RowMapper::wants_following(const Expr& test, const Dependencies& reads) const {
+  if (!reads.unreproducible.empty() || !rule_.keeps_operations()) return false;
+  if (rule_.toggles[Toggle::follow_filter]) return true;
+  // Otherwise the new range's group would update a row that the old one's may not have written yet.
+  return test.kind == Expr::Kind::call && test.text == "@RANGE" &&
+         !rule_.toggles.is_turned_off(Toggle::follow_filter) &&
+         (input_->key.empty() || input_->whole_old_rows || within_key(*input_, reads));
+}
+
 void RowMapper::compile_filters(Compiler& compiler) {
   compiler.range_key = identifying_columns();
   for (const RowFilter& filter : rule_.filters) {
-    compiler.dependencies.unreproducible.clear();
     filters_.push_back(compiler.compile(filter.test));
+    Compiler alone = compiler;
+    alone.dependencies = {};
+    std::ignore = alone.compile(filter.test);
     const bool tests_all = filter.operations.size() == 3 && !filter.raises;
-    is_followed_.push_back(tests_all && compiler.dependencies.unreproducible.empty() &&
-                           rule_.keeps_operations() && rule_.toggles[Toggle::follow_filter]);
+    is_followed_.push_back(tests_all && wants_following(filter.test, alone.dependencies));
+    if (is_followed_.back() && !within_key(*input_, alone.dependencies)) follows_beyond_key_ = true;
     if (tests_all) add_transaction_tests(filter.test, compiler, transaction_tests_);
   }
   filtered_by_ = std::exchange(compiler.dependencies, {});
@@ -85,9 +97,9 @@ bool RowMapper::needs_old_rows() const {
   const auto becomes_insert = [&](RecordKind kind) {
     return on.takes(kind) && on.applied_as(kind) == RecordKind::insert;
   };
-  const bool may_insert_updates = becomes_insert(RecordKind::update) || follows_filter_ ||
-                                  on[Toggle::insert_missing_updates] ||
-                                  on[Toggle::handle_collisions] || rule_.exceptions;
+  const bool may_insert_updates =
+      becomes_insert(RecordKind::update) || (follows_filter_ && on[Toggle::follow_filter]) ||
+      on[Toggle::insert_missing_updates] || on[Toggle::handle_collisions] || rule_.exceptions;
   const auto reads_beyond_key = [&](const Dependencies& reads) {
     return reads.old_row || !within_key(*input_, reads);
   };
@@ -182,8 +194,7 @@ RowMapper::Verdict RowMapper::follow_filter(Frame& frame) const {
     }
     return true;
   };
-  if (frame.before == nullptr && !within_key(*input_, filtered_by_))
-    throw old_row_unknown(*input_, rule_);
+  if (frame.before == nullptr && follows_beyond_key_) throw old_row_unknown(*input_, rule_);
   const bool now = keeps(frame.row);
   if (frame.before == nullptr || frame.before == frame.row || keeps(frame.before) == now)
     return now ? Verdict::passes : Verdict::dropped;

@@ -58,6 +58,7 @@ class RowMapper {
   [[nodiscard]] Verdict run_screens(Frame& frame, Events& events, std::vector<Error>& notes);
   [[nodiscard]] Verdict follow_filter(Frame& frame) const;
   [[nodiscard]] Verdict test(size_t index, Frame& frame) const;
+  [[nodiscard]] bool wants_following(const Expr& test, const Dependencies& reads) const;
   void compile_filters(Compiler& compiler);
 
   SchemaRef input_;
@@ -72,6 +73,7 @@ class RowMapper {
   Dependencies read_otherwise_;
   bool screens_ = false;
   bool follows_filter_ = false;
+  bool follows_beyond_key_ = false;
   bool fills_from_old_row_ = false;
 };
 

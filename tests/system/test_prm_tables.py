@@ -313,7 +313,8 @@ def test_a_change_that_lacks_a_tested_column_is_discarded_with_a_warning(groups)
     assert "GETUPDATEBEFORES" in strait.stderr
 
 
-def test_ranges_split_a_table_between_groups_that_run_at_once(groups_between):
+@pytest.mark.parametrize("turns", [["123"], ["1", "2", "3"]], ids=["at-once", "one-by-one"])
+def test_ranges_split_a_table_between_groups(groups_between, turns):
     groups = groups_between("postgresql-postgresql")
     groups.create(tables("t"))
     groups.capture(
@@ -326,12 +327,23 @@ def test_ranges_split_a_table_between_groups_that_run_at_once(groups_between):
     for n in "123":
         statement = f"MAP t, TARGET t, FILTER (@RANGE ({n}, 3)), COLMAP (USEDEFAULTS, s = '{n}');"
         groups.write_replicat(statement, f"rep{n}")
-    for strait in [groups.start(f"rep{n}", "--trail", "ea", "--until-caught-up") for n in "123"]:
-        strait.wait()
+    for turn in turns:
+        for strait in [groups.start(f"rep{n}", "--trail", "ea", "--until-caught-up") for n in turn]:
+            strait.wait()
 
     assert groups.rows("t", "id, n") == groups.source.query("SELECT id, n FROM t ORDER BY 1")
     shares = groups.target.query("SELECT count(*) FROM t GROUP BY s")
     assert [200 < count < 340 for (count,) in shares] == [True] * 3
+
+
+def test_a_range_needs_no_old_rows_beside_a_filter_on_a_value(groups):
+    groups.create(tables("t"))
+    groups.capture("INSERT INTO t VALUES (1, 1), (2, 2)", "UPDATE t SET n = n + 10")
+
+    for n in (1, 2):
+        groups.apply(f"MAP t, TARGET t, FILTER (@RANGE ({n}, 2)), WHERE (n > 0);", group=f"r{n}")
+
+    assert groups.rows("t", "id, n") == [(1, 11), (2, 12)]
 
 
 def test_each_trail_has_the_tables_after_it(groups):
