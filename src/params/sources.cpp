@@ -126,6 +126,8 @@ Diagnostic Sources::describe(const Problem& problem) const {
     }
   }
   if (shown_[problem.origin] == '\n') described.mark = shown.size();
+  if (problem.severity != Severity::notice && shown.find("\u00a0") != shown.npos)
+    described.message += " (the line has a no-break space, which does not count as a space)";
   described.shown_line = printable(shown);
   described.mark -=
       std::ranges::count_if(described.shown_line.substr(0, described.mark), continues_character);

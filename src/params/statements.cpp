@@ -25,7 +25,7 @@ std::string declared_charset(std::string_view text) {
   constexpr std::string_view kKeyword = "CHARSET";
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   if (!equal_ignoring_case(text.substr(0, kKeyword.size()), kKeyword)) return {};
-  text = text.substr(kKeyword.size(), text.find('\n') - kKeyword.size());
+  text = text.substr(kKeyword.size(), text.find_first_of("\r\n") - kKeyword.size());
   text.remove_prefix(std::min(text.find_first_not_of(" \t'\""), text.size()));
   return std::string(text.substr(0, text.find_first_of(" \t\r'\";")));
 }
@@ -73,6 +73,10 @@ class Splitter {
       text = std::move(*decoded);
     if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
     if (text.ends_with('\x1a')) text.pop_back();  // How DOS ends a file.
+    // Otherwise a comment would swallow the lines after it.
+    for (size_t i = 0; i < text.size(); ++i) {
+      if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
+    }
     const Origin start =
         sources_.add(path, text, cause ? std::optional(cause->origin) : std::nullopt);
     if (const size_t nul = text.find('\0'); nul != text.npos) {

@@ -74,6 +74,8 @@ bool Words::accept(std::string_view keyword) {
 
 Error Words::expected(std::string_view what, std::string remedy) const {
   constexpr size_t kLongest = 60;
+  if (line_.find("\u00a0") != line_.npos)
+    remedy = "replace the line's no-break spaces with plain ones";
   // A line that is no command may be a password that was meant for a prompt.
   const std::string found = at_end()                            ? "the end of the line"
                             : next_ == 0 || is_sensitive(line_) ? fmt::format("word {}", next_ + 1)

@@ -54,6 +54,7 @@ def outside_quotes(change):
 
 SAVED_AS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "no-last-newline": lambda text: text.rstrip("\n").encode(),
@@ -74,6 +75,13 @@ def test_how_a_file_was_saved_makes_no_difference(tmp_path, way):
         }
 
     assert findings("other", SAVED_AS[way]) == findings("clean", str.encode)
+
+
+def test_a_no_break_space_is_named(tmp_path):
+    done = check_text(tmp_path, "REPLICAT r\nGROUPTRANSOPS\u00a05")
+
+    assert done.returncode != 0
+    assert "no-break space" in done.stdout
 
 
 def test_all_errors_come_at_once_with_place_line_and_suggestion(tmp_path):

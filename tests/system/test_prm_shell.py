@@ -111,6 +111,7 @@ def test_mistakes_get_a_suggestion_and_the_shell_goes_on(host):
         "start e1",
         "start r1 atcsn 1 aftercsn 2",
         "add replicat e1 exttrail ea",
+        "info\u00a0all",
         "vers",
         check=False,
     )
@@ -121,6 +122,7 @@ def test_mistakes_get_a_suggestion_and_the_shell_goes_on(host):
         "Manager not currently",
         "OGG-01380",
         "already exists",
+        "no-break spaces",
         "Strait 0.",
     ):
         assert phrase in replies
