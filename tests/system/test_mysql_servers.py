@@ -266,9 +266,13 @@ def test_a_long_prepared_transaction_outlasts_a_restart_and_the_loss_of_its_log(
     strait.wait_until(lambda: list(saved.glob("*")), "the transaction to be saved")
     source.execute("FLUSH BINARY LOGS; INSERT INTO items VALUES (4, 'a', 4)")
     pipeline.wait_until_equal()
+    *older, newest = (file[0] for file in server.admin.query("SHOW BINARY LOGS"))
+    # A restart checks the last file that the home has noted, unless that was purged.
+    ledger = pipeline.home / "dirchk/source.json"
+    strait.wait_until(lambda: newest in ledger.read_text(), "the new log to be noted")
     strait.kill()
-    for file in server.admin.query("SHOW BINARY LOGS")[:-1]:
-        Path(server.admin.value("SELECT @@log_bin_basename")).with_name(file[0]).write_bytes(b"")
+    for file in older:
+        Path(server.admin.value("SELECT @@log_bin_basename")).with_name(file).write_bytes(b"")
 
     follows(pipeline, "XA COMMIT 'x'")
     assert pipeline.target.query("SELECT id FROM items WHERE id = 1") == []
