@@ -65,7 +65,8 @@ class Splitter {
 
  private:
   void open(const std::string& path, std::string text, std::optional<Character> cause) {
-    const bool is_too_long = text.size() > Input::kMostBytes;
+    const size_t bytes_read = text.size();
+    const bool is_too_long = bytes_read > Input::kMostBytes;
     std::string charset = declared_charset(text);
     if (charset.empty()) charset = surroundings_.charset;
     // A name that is not known is reported where CHARSET is parsed.
@@ -83,6 +84,8 @@ class Splitter {
       throw Overrun{{Severity::malformed, static_cast<Origin>(start + nul),
                      "this is not a text file: it holds a NUL byte"}};
     }
+    // It was read only in part, which may fit once its carriage returns or its mark are dropped.
+    if (is_too_long) input_.charge(bytes_read, cause ? cause->origin : start);
     text += '\n';
     Characters characters;
     characters.reserve(text.size());

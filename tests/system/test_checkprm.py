@@ -152,6 +152,8 @@ PAST_A_LIMIT = {
     "calls": (lambda: FILTER.format("@STRUP(" * 100_000 + "a" + ")" * 100_000), "nests more"),
     "chain": (lambda: FILTER.format("a+" * 100_000 + "a"), "nests more"),
     "size": (lambda: "-- filler\n" * 1_000_000, "passes 8 MiB"),
+    "size-crlf": (lambda: "-- filler\r\n" * 1_000_000, "passes 8 MiB"),
+    "size-bom": (lambda: "\ufeff" + "-- filler\n" * 1_000_000, "passes 8 MiB"),
     "errors": (lambda: ")\n" * 100_000, "too many errors"),
     "binary": (lambda: "EXTRACT e\0\0", "not a text file"),
 }
