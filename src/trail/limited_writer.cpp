@@ -43,16 +43,17 @@ class LimitedWriter final : public TrailWriter {
 
  private:
   /// Empty when there is room.
-  std::string lack_of_room(uint64_t wanted) const {
+  std::string lack_of_room(uint64_t wanted) {
     const trail::Directory& directory = trail_.directory();
     const uint64_t free = directory.files().free_space(parent_directory(directory.trail_path()));
     if (free < limit_.least_free + wanted) {
       return fmt::format("its disk has {} free, and MINFREEMEGABYTES keeps {}", format_size(free),
                          format_size(limit_.least_free));
     }
-    if (limit_.most_bytes == UINT64_MAX || trail_.disk_size() <= limit_.most_bytes ||
-        directory.sequences().at(0) >= durable_end().sequence)
-      return {};
+    if (limit_.most_bytes == UINT64_MAX || trail_.disk_size() <= limit_.most_bytes) return {};
+    // Only the durable end tells a backlog from one large transaction, of which no file can go.
+    writer_->sync();
+    if (directory.sequences().at(0) >= durable_end().sequence) return {};
     return fmt::format("it has reached MAXTRAILMEGABYTES, {}", format_size(limit_.most_bytes));
   }
 

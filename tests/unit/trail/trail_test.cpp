@@ -3,6 +3,7 @@
 #include "base/temporary_directory.h"
 #include "base/wait.h"
 #include "trail/fixture.h"
+#include "trail/limited_writer.h"
 
 namespace strait {
 namespace {
@@ -200,6 +201,19 @@ TEST(TrailOnDisk, StopsAWaitingReaderOnRequest) {
   const auto writer = trail.open_writer({});
   const std::jthread waiting(
       [&](const std::stop_token& stop) { EXPECT_THROW(trail.open_reader()->wait(stop), Stopped); });
+}
+
+TEST_F(Trail, PausesAtItsSizeLimitThoughNobodyHasSyncedIt) {
+  std::stop_source paused;
+  const auto writer = open_limited_writer(
+      trail, {}, {.most_bytes = 4096, .least_free = 0}, [&](bool) { paused.request_stop(); },
+      paused.get_token());
+  const auto write_backlog = [&] {
+    for (int number = 1; number <= 1000; ++number)
+      writer->append(Script().transaction(number).take());
+  };
+  EXPECT_THROW(write_backlog(), Stopped);
+  EXPECT_LT(trail.disk_size(), 8192);
 }
 
 }  // namespace
