@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "mapping/expression/functions.h"
 #include "mapping/expression/getenv.h"
@@ -71,15 +70,13 @@ void RowMapper::compile_filters(Compiler& compiler) {
   compiler.range_key = identifying_columns();
   for (const RowFilter& filter : rule_.filters) {
     filters_.push_back(compiler.compile(filter.test));
-    Compiler alone = compiler;
-    alone.dependencies = {};
-    std::ignore = alone.compile(filter.test);
     const bool tests_all = filter.operations.size() == 3 && !filter.raises;
-    is_followed_.push_back(tests_all && wants_following(filter.test, alone.dependencies));
-    if (is_followed_.back() && !within_key(*input_, alone.dependencies)) follows_beyond_key_ = true;
     if (tests_all) add_transaction_tests(filter.test, compiler, transaction_tests_);
+    const Dependencies reads = std::exchange(compiler.dependencies, {});
+    is_followed_.push_back(tests_all && wants_following(filter.test, reads));
+    if (is_followed_.back() && !within_key(*input_, reads)) follows_beyond_key_ = true;
+    filtered_by_.add(reads);
   }
-  filtered_by_ = std::exchange(compiler.dependencies, {});
 }
 
 bool RowMapper::takes_truncate(const ChangeContext& context, Environment& environment) const {

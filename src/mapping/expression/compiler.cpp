@@ -128,6 +128,15 @@ Evaluator Compiler::lookup_result(const Expr& name) {
   };
 }
 
+void Dependencies::add(const Dependencies& other) {
+  columns.insert(other.columns.begin(), other.columns.end());
+  old_row |= other.old_row;
+  range |= other.range;
+  statistics |= other.statistics;
+  tests_presence |= other.tests_presence;
+  if (unreproducible.empty()) unreproducible = other.unreproducible;
+}
+
 void Compiler::mark_unreproducible(std::string why) {
   if (dependencies.unreproducible.empty()) dependencies.unreproducible = std::move(why);
 }

@@ -22,6 +22,8 @@ struct Dependencies {
   bool tests_presence = false;
   /// The first thing that keeps it from following from the source's row alone, or empty.
   std::string unreproducible;
+
+  void add(const Dependencies& other);
 };
 
 /// Turns expressions into closures for one version of one table. Throws BadExpression.
