@@ -37,6 +37,7 @@ class Unit:
     path: Path
     directory: str
     options: tuple[str, ...]
+    enums: list[str]
     stamp: Path
 
 
@@ -56,7 +57,8 @@ def to_unit(entry: dict[str, str], build: Path, tool: str) -> Unit:
         digest.update(file_digest(Path(entry["directory"], included)))
     options = tuple(word for word in command[1:] if word not in ("-c", entry["file"]))
     stamp = build / "clang-tidy-passed" / digest.hexdigest()
-    return Unit(Path(entry["file"]), entry["directory"], options, stamp)
+    path = Path(entry["file"])
+    return Unit(path, entry["directory"], options, USING_ENUM.findall(path.read_text()), stamp)
 
 
 def private_names(unit: Unit) -> set[str]:
@@ -65,20 +67,15 @@ def private_names(unit: Unit) -> set[str]:
     return {"".join(groups) for groups in DECLARED_NAME.findall(text)}
 
 
-def can_share_a_batch(one: Unit, other: Unit) -> bool:
-    enums, other_enums = (USING_ENUM.findall(unit.path.read_text()) for unit in (one, other))
-    return one.options == other.options and enums == other_enums
-
-
 def into_batches(units: list[Unit]) -> list[list[Unit]]:
     batches: list[tuple[list[Unit], set[str]]] = []
     for unit in units:
         names = private_names(unit)
         for batch, taken in batches:
             if (
-                len(batch) < LARGEST_BATCH
+                (batch[0].options, batch[0].enums) == (unit.options, unit.enums)
+                and len(batch) < LARGEST_BATCH
                 and not names & taken
-                and can_share_a_batch(batch[0], unit)
             ):
                 batch.append(unit)
                 taken |= names
