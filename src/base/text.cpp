@@ -90,6 +90,13 @@ std::string upper_case(std::string_view text) {
   return upper;
 }
 
+void tidy_saved_text(std::string& text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
+  }
+}
+
 std::string ascii_upper(std::string_view text) {
   return absl::AsciiStrToUpper({text.data(), text.size()});
 }

@@ -18,6 +18,9 @@ namespace strait {
   return utf8_length(bytes) == bytes.size();
 }
 
+/// Drops a UTF-8 byte order mark, and makes a line feed of each carriage return that has none.
+void tidy_saved_text(std::string& text);
+
 /// Of UTF-8 text, by Unicode's rules for single characters.
 [[nodiscard]] std::string upper_case(std::string_view text);
 

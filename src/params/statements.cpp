@@ -72,12 +72,8 @@ class Splitter {
     // A name that is not known is reported where CHARSET is parsed.
     if (auto decoded = charset.empty() || is_too_long ? std::nullopt : to_utf8(charset, text))
       text = std::move(*decoded);
-    if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+    tidy_saved_text(text);
     if (text.ends_with('\x1a')) text.pop_back();  // How DOS ends a file.
-    // Otherwise a comment would swallow the lines after it.
-    for (size_t i = 0; i < text.size(); ++i) {
-      if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
-    }
     const Origin start =
         sources_.add(path, text, cause ? std::optional(cause->origin) : std::nullopt);
     if (const size_t nul = text.find('\0'); nul != text.npos) {

@@ -166,7 +166,7 @@ void Console::obey(const std::string& path, const std::vector<std::string>& fold
     if (text->size() > kLargestFile) throw Error(failure, "it is over 8 MiB", "check its name");
     if (text->starts_with("\xff\xfe") || text->starts_with("\xfe\xff"))
       text = to_utf8("UTF-16", *text).value_or(*text);
-    if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
+    tidy_saved_text(*text);
     files_.push_back(absl::StrSplit(*text, absl::ByAnyChar("\r\n"), absl::SkipEmpty()));
     return;
   }

@@ -236,7 +236,8 @@ def test_a_pump_does_not_drop_encryption_unasked(source, sqlite_target, new_host
     for database in source, sqlite_target:
         database.execute(ITEMS)
     for host, digit in (near, "1"), (far, "2"):
-        (host.home / "ENCKEYS").write_bytes(f"\ufeff# keys\rKEY1\t0x{digit * 64}\r\n".encode())
+        keys = f"\ufeff# keys\r\n# the first\rKEY1\t0x{digit * 64}\r\n"
+        (host.home / "ENCKEYS").write_bytes(keys.encode())
     add_extract(near, source, "ENCRYPTTRAIL KEYNAME key1\nEXTTRAIL dirdat/ea\nTABLE *.*;")
     add_items(source, 1, name=SECRET)
     near.run("run", "e1", "--until-caught-up")

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <sstream>
 
 #include "base/crypto.h"
@@ -25,8 +24,7 @@ std::string entry_of(const std::string& name, uint64_t version) {
 std::string named_secret(const Home& home, const std::string& name) {
   const std::string path = home.resolve("ENCKEYS");
   std::string text = read_file(home.files(), path).value_or("");
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  std::ranges::replace(text, '\r', '\n');
+  tidy_saved_text(text);
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
     std::string key;
