@@ -2,7 +2,7 @@ import argparse
 import os
 from collections.abc import Callable
 
-from bench import catch_up, compare, footprint, latency, load, mapped, pump, sysbench
+from bench import catch_up, compare, footprint, latency, load, mapped, pump, sysbench, tables
 from bench.report import Comparison
 from bench.rig import Rig, start_rig
 from harness.processes import unwind_on_signals
@@ -14,6 +14,8 @@ BENCHMARKS: dict[str, Callable[[Rig], list[Comparison]]] = {
     "pump": pump.measure,
     "load": load.measure,
     "latency": latency.measure,
+    "add-table": tables.measure_addition,
+    "many-tables": tables.measure_many,
     "idle": footprint.measure_idle,
     "memory": footprint.measure_memory,
     "compare": compare.measure,

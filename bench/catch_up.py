@@ -54,10 +54,12 @@ class Race:
         warm(source)
         progress("loading the targets")
         peers.publish(source)
-        self.pipelines = [self._loaded_pipeline() for _ in range(rig.runs) if rig.includes(STRAIT)]
         if rig.includes(NATIVE):
+            # First, or the dump would have Strait's triggers.
             self.template = rig.target.create_database()
             peers.dump_and_restore(source, self.template)
+        self.pipelines = [self._loaded_pipeline() for _ in range(rig.runs) if rig.includes(STRAIT)]
+        if rig.includes(NATIVE):
             for slot in ["floor", *(f"native_{run}" for run in range(rig.runs))]:
                 peers.create_slot(source, slot)
 

@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from collections.abc import Callable
 
 from bench.following import Follower, following
 from bench.report import NATIVE, STRAIT, Comparison, progress
@@ -41,21 +42,23 @@ def delays_in_ms(follower: Follower, count: int) -> list[float]:
     return [1000 * (seen[event] - committed[event]) for event in timed]
 
 
-def watch_arrivals(target: PostgresDatabase, last: int) -> dict[int, float]:
-    """When each event up to `last` was first seen. Events may commit out of order."""
+def watch_arrivals(
+    target: PostgresDatabase, last: int, goes_on: Callable[[], bool] = lambda: False
+) -> dict[int, float]:
+    """When each event was first seen, up to `last` and while it `goes_on`."""
     seen: dict[int, float] = {}
     awaited = 1
     deadline = time.time() + 60 + last / RATE
     with target.session() as session:
         session.execute("SET enable_seqscan = off")
         session.execute("PREPARE arrivals AS SELECT id FROM events WHERE id >= $1")
-        while awaited <= last:
+        while awaited <= last or goes_on():
             time.sleep(POLL_SECONDS)
             session.execute("EXECUTE arrivals(%s)", [awaited])
             now = time.time()
-            if now > deadline:
+            if now > deadline and awaited <= last:
                 raise TimeoutError(f"event {awaited} did not reach the target")
-            for (event,) in session:
+            for (event,) in session:  # They may commit out of order.
                 seen.setdefault(event, now)
             while awaited in seen:
                 awaited += 1

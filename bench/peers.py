@@ -12,7 +12,7 @@ PUBLICATION = "bench"
 
 
 def publish(source: PostgresDatabase) -> None:
-    source.execute(f"CREATE PUBLICATION {PUBLICATION} FOR ALL TABLES")
+    source.execute(f"CREATE PUBLICATION {PUBLICATION} FOR TABLES IN SCHEMA public")
 
 
 def create_slot(source: PostgresDatabase, name: str) -> None:

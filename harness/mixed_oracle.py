@@ -108,6 +108,7 @@ def differences(source: Database, target: Database, tables: Sequence[str] = ()) 
     listed = source.query(
         "SELECT table_name FROM information_schema.tables"
         f" WHERE table_schema = {schema} AND table_type = 'BASE TABLE'"
+        " AND left(table_name, 7) <> '_strait'"
     )
     if not listed:
         raise LookupError("the source has no table to compare")

@@ -16,7 +16,7 @@ from harness.database import Database, PostgresDatabase, Row, quote
 TABLES = r"""
 SELECT c.oid, nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND NOT relispartition
-  AND nspname NOT IN ('information_schema', '_strait') AND nspname NOT LIKE 'pg\_%'
+  AND nspname <> 'information_schema' AND nspname !~ '^(pg_|_strait)'
 """
 
 # A domain has the binary output function of its base type, which names that type for us.

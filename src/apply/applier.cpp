@@ -63,12 +63,21 @@ void Applier::flush() {
   context.transaction.position = position_;  // It must outlast its block, which may go now.
 }
 
-ApplyTally Applier::take_tally() {
-  transaction_ = last_counted_ = savepoints_ = 0;
+void Applier::count_by_table() {
   for (const auto& [to, counts] : std::exchange(by_destination_, {})) {
     const TableSchema& source = *(to->bound ? to->bound : to->state.schema);
     tally_.tables[{source.name.display(), to->route.target.display()}] += counts;
   }
+}
+
+void Applier::restate(const std::set<TableId>& changed) {
+  count_by_table();
+  router_.restate(changed);
+}
+
+ApplyTally Applier::take_tally() {
+  transaction_ = last_counted_ = savepoints_ = 0;
+  count_by_table();
   return std::exchange(tally_, {});
 }
 
@@ -81,7 +90,7 @@ void Applier::add(const Record& record) {
   ++context.ordinal;
   if (record.kind == RecordKind::truncate) return truncate(record);
   for (Destination* to : router_.destinations(record.slot)) {
-    if (position_ < to->state.start) continue;
+    if (position_ < to->takes_from) continue;
     if (record.kind == RecordKind::reshape || record.kind == RecordKind::diverge) {
       drain();
       if (skips_ && record.kind == RecordKind::diverge) continue;
@@ -135,7 +144,7 @@ void Applier::truncate(const Record& record) {
   for (const SchemaSlot slot : record.slots) {
     for (Destination* to : router_.destinations(slot)) {
       const TableRule& rule = *to->route.rule;
-      if (position_ < to->state.start || !rule.target || !rule.toggles[Toggle::truncates] ||
+      if (position_ < to->takes_from || !rule.target || !rule.toggles[Toggle::truncates] ||
           events_.ignores(position_))
         continue;
       const SchemaRef& schema = router_.schema(slot);
@@ -356,10 +365,14 @@ void Applier::divert(const Step& step, const Error& error) {
 }
 
 ChangeFailed Applier::blame_transaction(const Error& error) const {
+  return fail_transaction(
+      error, last_rule_ != nullptr ? last_rule_->errors.respond(error) : ErrorResponse());
+}
+
+ChangeFailed Applier::fail_transaction(const Error& error, const ErrorResponse& response) const {
   TransactionHeader transaction = context.transaction;
   transaction.position = position_;
-  return {error, last_rule_ != nullptr ? last_rule_->errors.respond(error) : ErrorResponse(),
-          transaction_, transaction};
+  return {error, response, transaction_, transaction};
 }
 
 }  // namespace strait

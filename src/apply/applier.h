@@ -73,6 +73,11 @@ class Applier {
 
   /// By the rule of the last change, for a failure that is no single change's.
   [[nodiscard]] ChangeFailed blame_transaction(const Error& error) const;
+  [[nodiscard]] ChangeFailed fail_transaction(const Error& error,
+                                              const ErrorResponse& response) const;
+
+  /// As TableRouter::restate, after flush().
+  void restate(const std::set<TableId>& changed);
 
   /// After a commit.
   [[nodiscard]] ApplyTally take_tally();
@@ -109,6 +114,7 @@ class Applier {
   void bind(Destination& to, const SchemaRef& schema);
   void truncate(const Record& record);
   void count(uint64_t transaction);
+  void count_by_table();
 
   void perform(Destination& to, const Record& record, const ChangeContext& where,
                uint64_t transaction, ApplyMode how, Approach approach);

@@ -4,6 +4,7 @@
 
 #include "base/failpoint.h"
 #include "base/log.h"
+#include "mapping/binding.h"
 
 namespace strait {
 
@@ -17,12 +18,20 @@ void require_same_trail(const Checkpoint& checkpoint, const std::string& trail_i
               "copy every table afresh");
 }
 
-Replicat::Replicat(const ReplicatContext& context, Checkpoint checkpoint,
-                   std::optional<TableStates> states, ReplicatOptions options)
+ReplicatState parse_replicat_state(const TargetState& stored) {
+  return {stored.checkpoint, StateBook(parse_table_states(stored), parse_left_tables(stored)),
+          parse_partial_transaction(stored)};
+}
+
+Replicat::Replicat(const ReplicatContext& context, ReplicatState state, ReplicatOptions options)
     : context_(context),
       options_(std::move(options)),
-      checkpoint_(std::move(checkpoint)),
-      states_(std::move(states)),
+      checkpoint_(std::move(state.checkpoint)),
+      book_(std::move(state.tables)),
+      partial_(std::move(state.partial)),
+      follower_(context.target, context.rules, book_ ? &*book_ : nullptr, options_.following,
+                options_.source_default_schema, *options_.clock, options_.stop),
+      ddl_commits_(context.target.traits().ddl_commits),
       cursor_(context.trail),
       committed_memory_(context.environment.memory) {
   require_same_trail(checkpoint_, context.trail.trail_id());
@@ -34,9 +43,11 @@ Replicat::Replicat(const ReplicatContext& context, Checkpoint checkpoint,
 
 void Replicat::rewind() {
   context_.environment.memory = committed_memory_;
+  applier_.reset();
+  if (book_) book_->roll_back();
   applier_.emplace(
       context_.target,
-      Routing{context_.rules, states_ ? &*states_ : nullptr, options_.source_default_schema},
+      Routing{context_.rules, book_ ? &book_->states() : nullptr, options_.source_default_schema},
       context_.environment, context_.discards);
   cursor_.seek(trail_position());
 }
@@ -48,14 +59,14 @@ void Replicat::wait() {
 }
 
 std::optional<AppliedBatch> Replicat::apply_next() {
-  const DiscardFile::Mark mark = context_.discards.mark();
+  committed_discards_ = context_.discards.mark();
   Attempt attempt{options_.mode};
   AppliedBatch batch;
   int retries = 0;
   for (bool replayed = false;; replayed = true) {
     const auto roll_back = [&] {
       context_.target.rollback();
-      context_.discards.go_back_to(mark);
+      context_.discards.go_back_to(committed_discards_);
     };
     try {
       const Outcome outcome = write(attempt);
@@ -173,6 +184,9 @@ void Replicat::take(Attempt& attempt, const Record& record) {
     if (record.transaction.position < checkpoint_.resume) return;
     attempt.in_transaction = true;
     ++attempt.transactions_begun;
+    attempt.records = 0;
+    attempt.records_done_before =
+        record.transaction.position == partial_.position ? partial_.records : 0;
     applier_->begin_transaction(record.transaction);
     attempt.last = {record.transaction.csn, record.transaction.commit_time};
     if (record.transaction.position == options_.skipped) applier_->skip_transaction();
@@ -185,15 +199,105 @@ void Replicat::take(Attempt& attempt, const Record& record) {
     return;
   } else if (record.kind == RecordKind::heartbeat) {
     attempt.heartbeat = record.heartbeat;
-  } else {
-    ++attempt.operations;
-    ChangeContext& context = applier_->context;
-    context.is_last = cursor_.commit_follows();
-    context.file_sequence = cursor_.block_start().sequence;
-    context.file_offset = cursor_.block_start().offset;
-    applier_->router().use_schemas(cursor_.schemas());
-    applier_->add(record);
+  } else if (++attempt.records > attempt.records_done_before) {
+    take_change(attempt, record);
   }
+}
+
+void Replicat::take_change(Attempt& attempt, const Record& record) {
+  if (record.kind == RecordKind::counter) {
+    context_.target.await_writes();  // So that no earlier write's failure passes for the counter's.
+    return follower_.advance(parse_counter(record.text));
+  }
+  if (record.kind == RecordKind::ddl) {
+    const SchemaChange change = parse_change(record.text);
+    return change_schema(attempt, attempt.records,
+                         [&](const FollowedStep& step) { follower_.follow(change, step); });
+  }
+  ++attempt.operations;
+  ChangeContext& context = applier_->context;
+  context.is_last = cursor_.commit_follows();
+  context.file_sequence = cursor_.block_start().sequence;
+  context.file_offset = cursor_.block_start().offset;
+  applier_->router().use_schemas(cursor_.schemas());
+  if (follower_.infers() && record.kind == RecordKind::truncate) {
+    for (const SchemaSlot slot : record.slots) adapt_to(attempt, record, slot);
+  } else if (follower_.infers() && record.kind != RecordKind::diverge) {
+    adapt_to(attempt, record, record.slot);
+  }
+  applier_->add(record);
+}
+
+void Replicat::adapt_to(Attempt& attempt, const Record& record, SchemaSlot slot) {
+  const bool is_from_catalog = record.kind == RecordKind::reshape;
+  const SchemaRef& schema = applier_->router().schema(slot);
+  for (const TableRouter::Destination* to : applier_->router().destinations(slot)) {
+    if ((to->bound == schema && !is_from_catalog) || !to->stored_as ||
+        applier_->context.transaction.position < to->takes_from)
+      continue;
+    const TableSchema& known = *to->state.schema;
+    if (is_from_catalog ? known.columns == schema->columns : same_columns(known, *schema)) continue;
+    return change_schema(attempt, attempt.records - 1,
+                         [&, seen = schema](const FollowedStep& step) {
+                           follower_.adapt(*seen, is_from_catalog, step);
+                         });
+  }
+}
+
+void Replicat::change_schema(Attempt& attempt, uint64_t records_done,
+                             const std::function<void(const FollowedStep&)>& change) {
+  Target& target = context_.target;
+  applier_->flush();
+  target.await_writes();
+  const TransactionHeader& transaction = applier_->context.transaction;
+  is_between_parts_ = false;
+  try {
+    change({transaction, attempt.records, transaction.position == options_.skipped,
+            [&](const TableName& table) { return announce(attempt, table); }});
+  } catch (const Error& error) {
+    if (error.is_transient()) throw;
+    throw applier_->fail_transaction(error, {});
+  }
+  failpoint("apply.after_ddl");
+  if (is_between_parts_) target.begin();
+  applier_->restate(book_ ? book_->write(target) : std::set<TableId>());
+  if (is_between_parts_) {
+    commit_part(attempt, {Position(transaction.position), records_done});
+    target.begin();
+  }
+  ++attempt.schema_changes;
+  attempt.filled = true;
+}
+
+bool Replicat::announce(const Attempt& attempt, const TableName& table) {
+  if (!ddl_commits_) return false;
+  PartialTransaction intent{Position(applier_->context.transaction.position), attempt.records - 1};
+  if (partial_.position == intent.position && partial_.records == intent.records) intent = partial_;
+  const std::string layout = layout_of(context_.target.describe(table));
+  const bool was_begun = intent.layouts.emplace(table.display(), layout).first->second != layout;
+  if (is_between_parts_) context_.target.begin();
+  commit_part(attempt, std::move(intent));
+  is_between_parts_ = true;
+  failpoint("apply.before_ddl");
+  return was_begun;
+}
+
+void Replicat::commit_part(const Attempt& attempt, PartialTransaction partial) {
+  context_.discards.sync();
+  partial.discards_size = context_.discards.mark().size;
+  context_.target.save_table_state(kNoTable, serialize_partial_transaction(partial));
+  context_.target.commit(attempt.end, Durability::durable);
+  partial_ = std::move(partial);
+  committed_discards_ = context_.discards.mark();
+  note_commit(attempt.end);
+}
+
+void Replicat::note_commit(const Checkpoint& checkpoint) {
+  checkpoint_ = checkpoint;
+  committed_memory_ = context_.environment.memory;
+  if (!book_) return;
+  book_->settle();
+  applier_->router().report_accepted_schemas(*book_);
 }
 
 AppliedBatch Replicat::commit(const Attempt& attempt) {
@@ -201,17 +305,35 @@ AppliedBatch Replicat::commit(const Attempt& attempt) {
   const bool durable =
       attempt.end.trail_sequence != checkpoint_.trail_sequence || events.commit_after;
   context_.discards.sync();
+  const bool ends_partial = !partial_.position.empty() && partial_.position < attempt.end.resume;
+  if (ends_partial) context_.target.save_table_state(kNoTable, std::nullopt);
   failpoint("apply.before_commit");
   context_.target.commit(attempt.end, durable ? Durability::durable : Durability::deferred);
   failpoint("apply.after_commit");
-  checkpoint_ = attempt.end;
-  committed_memory_ = context_.environment.memory;
-  if (states_) applier_->router().report_accepted_schemas(*states_);
+  if (ends_partial) partial_ = {};
+  note_commit(attempt.end);
   ApplyTally tally = applier_->take_tally();
   for (const auto& [route, counts] : context_.discards.unsettled_counts())
     tally.tables[route] += counts;
-  return {std::move(tally), context_.discards.settle(), false,        durable,
-          events.stop,      attempt.heartbeat,          attempt.last, events.suspend};
+  return {std::move(tally),
+          context_.discards.settle(),
+          false,
+          durable,
+          events.stop,
+          attempt.heartbeat,
+          attempt.last,
+          events.suspend,
+          attempt.schema_changes,
+          follower_.take_wish_for_review()};
+}
+
+void Replicat::change_routes(const std::function<void(StateBook&)>& change) {
+  change(book_.value());
+  context_.target.begin();
+  const std::set<TableId> changed = book_->write(context_.target);
+  context_.target.commit(checkpoint_, Durability::durable);
+  book_->settle();
+  applier_->restate(changed);
 }
 
 void Replicat::make_durable() {

@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "apply/applier.h"
+#include "apply/partial_transaction.h"
+#include "apply/schema_follower.h"
 #include "apply/trail_cursor.h"
 
 namespace strait {
@@ -18,6 +20,7 @@ struct ReplicatOptions {
   std::optional<UnixMicros> end_time;      ///< No transaction that commits later is applied.
   Position skipped;                        ///< Of a transaction that goes to the discards.
   std::optional<std::string> source_default_schema;
+  FollowOptions following;
   Clock* clock = &system_clock();
   std::stop_token stop;
 };
@@ -40,7 +43,19 @@ struct AppliedBatch : ApplyTally {
   std::optional<Heartbeat> heartbeat;  ///< The last one.
   LastCommit last;
   bool suspends = false;  ///< An event action asks to wait for the operator.
+  uint64_t schema_changes = 0;
+  bool wants_review = false;  ///< A table has come to need a load, or may have.
 };
+
+/// What a target has stored of a Replicat.
+struct ReplicatState {
+  Checkpoint checkpoint;
+  std::optional<StateBook> tables;  ///< Without them, see Routing.
+  PartialTransaction partial;
+};
+
+/// For a pipeline's Replicat.
+[[nodiscard]] ReplicatState parse_replicat_state(const TargetState& stored);
 
 /// Throws unless `checkpoint` is new, or is a place in that trail.
 void require_same_trail(const Checkpoint& checkpoint, const std::string& trail_id);
@@ -53,13 +68,14 @@ void require_same_trail(const Checkpoint& checkpoint, const std::string& trail_i
 /// source order; if that fails too, halved until one transaction fails alone. So everything before
 /// a bad transaction is applied, and the error names it.
 ///
+/// A transaction with a schema change ends its batch. Where DDL commits by itself, such a
+/// transaction is committed in parts; see PartialTransaction.
+///
 /// Commits do not wait for the target's disk, as the trail can replay what a crash forgets. The one
 /// that enters a new trail file does, and only then may older files be purged.
 class Replicat {
  public:
-  /// `checkpoint` and `states` are as read from the target. Without states, see Routing.
-  Replicat(const ReplicatContext& context, Checkpoint checkpoint, std::optional<TableStates> states,
-           ReplicatOptions options = {});
+  Replicat(const ReplicatContext& context, ReplicatState state, ReplicatOptions options = {});
 
   /// Applies and commits the next batch, or returns nullopt when no transaction is due. After it
   /// throws, start again from the target's stored state.
@@ -81,7 +97,10 @@ class Replicat {
   [[nodiscard]] TrailPosition trail_position() const {
     return {checkpoint_.trail_sequence, checkpoint_.trail_offset};
   }
-  [[nodiscard]] const TableStates& states() const { return states_.value(); }
+  [[nodiscard]] const StateBook& book() const { return book_.value(); }
+
+  /// Between batches: durably stores what `change` does to the routes, and goes on with them.
+  void change_routes(const std::function<void(StateBook&)>& change);
 
  private:
   /// One try at one batch.
@@ -95,6 +114,9 @@ class Replicat {
     LastCommit last;
     uint64_t transactions_begun = 0;
     uint64_t operations = 0;
+    uint64_t schema_changes = 0;
+    uint64_t records = 0;  ///< Of the current transaction.
+    uint64_t records_done_before = 0;
     bool started = false;
     bool filled = false;
     bool in_transaction = false;
@@ -105,6 +127,13 @@ class Replicat {
   Outcome write(Attempt& attempt);
   bool ends_before(const Attempt& attempt, const TransactionHeader& next);
   void take(Attempt& attempt, const Record& record);
+  void take_change(Attempt& attempt, const Record& record);
+  void adapt_to(Attempt& attempt, const Record& record, SchemaSlot slot);
+  void change_schema(Attempt& attempt, uint64_t records_done,
+                     const std::function<void(const FollowedStep&)>& change);
+  bool announce(const Attempt& attempt, const TableName& table);
+  void commit_part(const Attempt& attempt, PartialTransaction partial);
+  void note_commit(const Checkpoint& checkpoint);
   AppliedBatch commit(const Attempt& attempt);
   Attempt after_error(const Attempt& failed, const Error& error, int& retries);
   Attempt after_failure(const Attempt& failed, const ChangeFailed& failure, int& retries);
@@ -113,7 +142,12 @@ class Replicat {
   ReplicatContext context_;
   ReplicatOptions options_;
   Checkpoint checkpoint_;
-  std::optional<TableStates> states_;
+  std::optional<StateBook> book_;
+  PartialTransaction partial_;
+  SchemaFollower follower_;
+  const bool ddl_commits_;
+  bool is_between_parts_ = false;
+  DiscardFile::Mark committed_discards_;
   TrailCursor cursor_;
   std::optional<Applier> applier_;
   Memory committed_memory_;

@@ -10,33 +10,25 @@
 #include "mapping/binding.h"
 
 namespace strait {
-namespace {
-
-/// Whether, by the statements alone, other source tables may go to the rule's target table.
-bool may_share_target(const TableRule& rule, const RuleSet& rules) {
-  if (rule.target->table.has_wildcard()) return false;
-  return rule.source.table.has_wildcard() ||
-         (rule.source.schema.has_wildcard() && !rule.target->schema.has_wildcard()) ||
-         std::ranges::any_of(rules.rules, [&](const TableRule& other) {
-           return other.target &&
-                  equal_ignoring_case(other.target->display(), rule.target->display()) &&
-                  !equal_ignoring_case(other.source.display(), rule.source.display());
-         });
-}
-
-}  // namespace
 
 TableRouter::TableRouter(Target& target, Routing routing)
     : target_(target),
       routing_(std::move(routing)),
       states_(routing_.states != nullptr ? *routing_.states : no_states_),
-      planner_(target),
-      cascader_(states_, planner_, [this](TableId id) -> ChangePlanner::Table& {
-        Destination& to = *by_stored_key_.at(id);
-        if (!to.writer) open(to, to.state.schema);
-        return *to.writer->table;
-      }) {
+      planner_(target) {
+  add_stored_routes();
+}
+
+void TableRouter::add_stored_routes() {
+  // After every position, as those are printable.
+  constexpr const char* kNever = "\x7f";
+  cascader_.emplace(states_, planner_, [this](TableId id) -> ChangePlanner::Table& {
+    Destination& to = *by_stored_key_.at(id);
+    if (!to.writer) open(to, to.state.schema);
+    return *to.writer->table;
+  });
   for (const auto& [key, state] : states_) {
+    if (by_stored_key_.contains(key)) continue;
     const TableRule* rule = routing_.rules.find(state.rule);
     if (rule == nullptr) {
       throw Error("cannot tell how " + state.schema->name.display() + " is mapped",
@@ -45,19 +37,49 @@ TableRouter::TableRouter(Target& target, Routing routing)
     }
     Destination& to = add({rule, state.target}, state);
     to.stored_as = key;
-    to.cascades = cascader_.graph().find(key);
+    to.takes_from =
+        state.phase == TableState::Phase::pending && !routing_.is_load ? kNever : state.start;
     by_stored_key_[key] = &to;
   }
-  for (const auto& [key, to] : by_stored_key_) by_source_[{to->state.schema->id, {}}].push_back(to);
+  for (const auto& [key, to] : by_stored_key_) {
+    to->cascades = cascader_->graph().find(key);
+    by_source_[{to->state.schema->id, {}}].push_back(to);
+  }
   for (auto& [source, routes] : by_source_) {
-    const TableState first = routes.front()->state;
+    const Destination& first = *routes.front();
     for (const TableRule& rule : routing_.rules.rules) {
-      if (rule.target || !rule.source.matches(first.schema->name, routing_.rules.exact_names))
+      if (rule.target || !rule.source.matches(first.state.schema->name, routing_.rules.exact_names))
         continue;
-      routes.push_back(&add({&rule, {}}, {.start = first.start, .schema = first.schema}));
+      routes.push_back(&add({&rule, {}}, {.schema = first.state.schema}));
+      routes.back()->takes_from = first.takes_from;
     }
     std::ranges::sort(routes, {}, [](const Destination* to) { return to->route.rule; });
   }
+}
+
+void TableRouter::restate(const std::set<TableId>& changed) {
+  std::set<TableName> changed_targets;
+  for (const TableId key : changed) {
+    reshaped_.erase(key);
+    if (by_stored_key_.contains(key)) changed_targets.insert(by_stored_key_.at(key)->route.target);
+  }
+  // A foreign key that the target checks binds the tables at both of its ends.
+  const bool all_depend = target_.traits().checks_foreign_keys;
+  const auto is_gone = [&](const Destination* to) {
+    return !to->stored_as || changed.contains(*to->stored_as);
+  };
+  for (Destination& to : destinations_) {
+    if (is_gone(&to)) {
+      std::erase(*to.sharers, &to);
+      if (to.stored_as) by_stored_key_.erase(*to.stored_as);
+    } else if (to.writer && (all_depend || changed_targets.contains(to.route.target))) {
+      close(to);
+    }
+  }
+  destinations_.remove_if([&](const Destination& to) { return is_gone(&to); });
+  by_source_.clear();
+  add_stored_routes();
+  if (schemas_) route_schemas(std::exchange(schemas_, {}));
 }
 
 TableRouter::Destination& TableRouter::add(Route route, TableState state) {
@@ -118,16 +140,16 @@ void TableRouter::write(Destination& to, const ChangePlanner::Change& change, co
   }
   if (to.cascades == nullptr) return planner_.add(*to.writer->table, change, mode);
   const bool cascades = !find_token(frame.record.tokens, kNoCascadeToken);
-  cascader_.add(*to.cascades, change, cascades, frame.context.transaction.position, mode);
+  cascader_->add(*to.cascades, change, cascades, frame.context.transaction.position, mode);
 }
 
 void TableRouter::write_held() {
-  cascader_.settle();
+  cascader_->settle();
   planner_.write_held();
 }
 
 void TableRouter::flush() {
-  cascader_.settle();
+  cascader_->settle();
   planner_.flush();
 }
 
@@ -140,7 +162,7 @@ void TableRouter::accept(Destination& to, const SchemaRef& schema) {
   to.state.schema = schema;
   if (!to.stored_as) return;
   target_.save_table_state(*to.stored_as, serialize_table_state(to.state));
-  reshaped_.push_back(&to);
+  reshaped_[*to.stored_as] = schema;
 }
 
 void TableRouter::bind(Destination& to, const SchemaRef& schema) {
@@ -155,7 +177,7 @@ void TableRouter::bind(Destination& to, const SchemaRef& schema) {
 
 void TableRouter::close(Destination& to) {
   flush();
-  cascader_.graph().forget_bindings();
+  cascader_->graph().forget_bindings();
   to.bound.reset();
   to.writer.reset();
   to.exceptions.reset();
@@ -234,9 +256,8 @@ void TableRouter::truncate(std::span<Destination* const> tables) {
   if (!names.empty()) target_.truncate(names);
 }
 
-void TableRouter::report_accepted_schemas(TableStates& states) {
-  for (const Destination* to : reshaped_) states.at(*to->stored_as).schema = to->state.schema;
-  reshaped_.clear();
+void TableRouter::report_accepted_schemas(StateBook& book) {
+  for (auto& [key, schema] : std::exchange(reshaped_, {})) book.note_schema(key, std::move(schema));
 }
 
 }  // namespace strait

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <deque>
+#include <list>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "apply/cascader.h"
 #include "apply/route_writer.h"
-#include "apply/table_state.h"
+#include "apply/state_book.h"
 #include "mapping/routes.h"
 
 namespace strait {
@@ -23,6 +24,8 @@ struct Routing {
 
   /// The changes are old ones, whose schemas say nothing of the table as it is now.
   bool is_replay = false;
+
+  bool is_load = false;  ///< The changes are the rows of pending routes, which otherwise take none.
 };
 
 /// Knows the routes of each source table: binds each version of its schema to their target tables,
@@ -33,6 +36,7 @@ class TableRouter {
   struct Destination {
     Route route;
     TableState state;
+    Position takes_from;
     std::optional<TableId> stored_as;
     SchemaRef bound;  ///< The version that `writer` was last found to be right for.
     std::unique_ptr<RouteWriter> writer;
@@ -75,10 +79,15 @@ class TableRouter {
   /// Writes all that is held back.
   void flush();
 
-  /// Brings `states` up to date with the schema changes accepted so far. Call after a commit.
-  void report_accepted_schemas(TableStates& states);
+  /// After a schema change, with nothing held back. Stored routes that are not `changed` keep their
+  /// bindings, and any other destination is gone.
+  void restate(const std::set<TableId>& changed);
+
+  /// Brings the book up to date with the schemas accepted so far. Call after a commit.
+  void report_accepted_schemas(StateBook& book);
 
  private:
+  void add_stored_routes();
   void route_schemas(const std::shared_ptr<const SchemaSet>& schemas);
   void discover(const SchemaRef& schema, std::span<const TableName> siblings,
                 std::vector<Destination*>& routes);
@@ -96,10 +105,10 @@ class TableRouter {
   const TableStates no_states_;
   const TableStates& states_;
   ChangePlanner planner_;
-  Cascader cascader_;
+  std::optional<Cascader> cascader_;
   std::optional<TargetNames> names_;
 
-  std::deque<Destination> destinations_;
+  std::list<Destination> destinations_;
   std::map<TableName, std::vector<Destination*>> by_target_;
   std::map<TableId, Destination*> by_stored_key_;
 
@@ -108,7 +117,7 @@ class TableRouter {
 
   std::shared_ptr<const SchemaSet> schemas_;
   std::vector<const std::vector<Destination*>*> by_slot_;
-  std::vector<const Destination*> reshaped_;
+  std::map<TableId, SchemaRef> reshaped_;
 };
 
 }  // namespace strait

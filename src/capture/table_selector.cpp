@@ -36,6 +36,7 @@ Chunk TableSelector::select(Chunk chunk) {
       case RecordKind::commit: kept.commit(record->position); break;
       case RecordKind::progress: kept.progress(record->position); break;
       case RecordKind::begin:
+      case RecordKind::counter:
       case RecordKind::heartbeat: kept.append_encoded(encoded); break;
       case RecordKind::truncate: {
         std::vector<SchemaSlot> slots = record->slots;

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/compare_commands.h"
 #include "cli/logdump.h"
+#include "cli/migration_commands.h"
 #include "cli/operator_commands.h"
 #include "cli/parameter_commands.h"
 #include "cli/reports.h"
@@ -31,6 +32,7 @@ class CommandLine {
     add_replay();
     add_check();
     add_status();
+    migration_commands_.add_to(commands_);
     add_remove();
     add_logdump();
     operator_commands_.add_to(commands_);
@@ -91,6 +93,11 @@ class CommandLine {
     add_choice_of_tables(command);
     add_list(command, "--reload", options_.reload,
              "Empty these on the target and copy them afresh");
+    command
+        .add_option("--skip-ddl", options_.skipped_ddl,
+                    "Pass over the schema changes of the transaction that apply stopped at")
+        ->check(CLI::Validator(CLI::NonNegativeNumber).description(""))
+        ->type_name("CSN");
     command.add_flag("--until-caught-up", options_.until_caught_up,
                      "Exit once all that was committed before the start is applied");
     command.add_flag("--params-only", options_.writes_files_only,
@@ -272,6 +279,7 @@ class CommandLine {
   const Registry registry_{{postgresql::connector(), mysql::connector(), sqlite::connector()}};
   Commands commands_{app_};
   CompareCommands compare_commands_{registry_};
+  MigrationCommands migration_commands_{registry_};
   ParameterCommands parameter_commands_{registry_};
   OperatorCommands operator_commands_;
 

@@ -32,39 +32,6 @@ json sample_json(const Sample& sample) {
   return fields;
 }
 
-json comparison_json(const CompareReport& report) {
-  auto tables = json::array();
-  for (const TableReport& table : report.tables) {
-    auto samples = json::array();
-    for (const Sample& sample : table.samples) samples.push_back(sample_json(sample));
-    tables.push_back({{"source", or_null(table.source)},
-                      {"sources", table.sources},
-                      {"target", or_null(table.target)},
-                      {"result", to_string(table.verdict())},
-                      {"key", table.key},
-                      {"left_out", table.left_out},
-                      {"rows", table.rows},
-                      {"target_rows", table.target_rows},
-                      {"missing", table.missing},
-                      {"extra", table.extra},
-                      {"changed", table.changed},
-                      {"in_flight", table.in_flight},
-                      {"in_sync", table.in_sync},
-                      {"mismatches", table.mismatches},
-                      {"tolerances", table.tolerances},
-                      {"notes", table.notes},
-                      {"error", or_null(table.error)},
-                      {"samples", samples}});
-  }
-  return {{"result", to_string(report.verdict())},
-          {"scope", report.scope},
-          {"confirmation", report.confirmation},
-          {"caveats", report.caveats},
-          {"file", report.file},
-          {"seconds", report.seconds},
-          {"tables", tables}};
-}
-
 /// Quoted and escaped, so that spaces show and no value can drive the terminal.
 std::string shown(const std::optional<std::string>& value) {
   return value ? json_report(*value) : "NULL";
@@ -109,6 +76,39 @@ void print_table(std::FILE* out, const TableReport& table) {
 }
 
 }  // namespace
+
+json comparison_json(const CompareReport& report) {
+  auto tables = json::array();
+  for (const TableReport& table : report.tables) {
+    auto samples = json::array();
+    for (const Sample& sample : table.samples) samples.push_back(sample_json(sample));
+    tables.push_back({{"source", or_null(table.source)},
+                      {"sources", table.sources},
+                      {"target", or_null(table.target)},
+                      {"result", to_string(table.verdict())},
+                      {"key", table.key},
+                      {"left_out", table.left_out},
+                      {"rows", table.rows},
+                      {"target_rows", table.target_rows},
+                      {"missing", table.missing},
+                      {"extra", table.extra},
+                      {"changed", table.changed},
+                      {"in_flight", table.in_flight},
+                      {"in_sync", table.in_sync},
+                      {"mismatches", table.mismatches},
+                      {"tolerances", table.tolerances},
+                      {"notes", table.notes},
+                      {"error", or_null(table.error)},
+                      {"samples", samples}});
+  }
+  return {{"result", to_string(report.verdict())},
+          {"scope", report.scope},
+          {"confirmation", report.confirmation},
+          {"caveats", report.caveats},
+          {"file", report.file},
+          {"seconds", report.seconds},
+          {"tables", tables}};
+}
 
 void print_comparison(std::FILE* out, const CompareReport& report, bool as_json) {
   log::clear_progress();

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/logdump_selection.h"
+#include "model/schema_change.h"
 #include "trail/inspector.h"
 #include "trail/verifier.h"
 
@@ -88,6 +89,19 @@ Json describe(const SelectedRecord& selected, bool with_values) {
       fields["schema"] = Json::parse(serialize_schema(*selected.tables.front()));
       break;
     case RecordKind::diverge: fields["reason"] = record.text; break;
+    case RecordKind::ddl: {
+      const SchemaChange change = parse_change(record.text);
+      fields["change"] = change.summary();
+      if (change.unlogged) fields["reason"] = *change.unlogged;
+      if (with_values) fields["detail"] = Json::parse(record.text);
+      break;
+    }
+    case RecordKind::counter: {
+      const Counter counter = parse_counter(record.text);
+      fields["sequence"] = counter.display();
+      fields["last"] = counter.last;
+      break;
+    }
     case RecordKind::heartbeat: fields["sent_at"] = format_time(record.heartbeat.sent_at); break;
     case RecordKind::commit:
     case RecordKind::progress: fields["resume"] = record.position; break;

@@ -11,10 +11,10 @@
 namespace strait {
 namespace {
 
-constexpr std::array kKinds{RecordKind::begin,   RecordKind::insert,    RecordKind::update,
-                            RecordKind::remove,  RecordKind::truncate,  RecordKind::reshape,
-                            RecordKind::diverge, RecordKind::heartbeat, RecordKind::commit,
-                            RecordKind::progress};
+constexpr std::array kKinds{RecordKind::begin,     RecordKind::insert,   RecordKind::update,
+                            RecordKind::remove,    RecordKind::truncate, RecordKind::reshape,
+                            RecordKind::diverge,   RecordKind::ddl,      RecordKind::counter,
+                            RecordKind::heartbeat, RecordKind::commit,   RecordKind::progress};
 
 RecordKind parse_kind(const std::string& name) {
   std::vector<std::string_view> known;
@@ -32,6 +32,7 @@ std::span<const SchemaSlot> slots_of(const Record& record) {
     case RecordKind::update:
     case RecordKind::remove:
     case RecordKind::reshape:
+    case RecordKind::ddl:
     case RecordKind::diverge: return {&record.slot, 1};
     case RecordKind::truncate: return record.slots;
     default: return {};

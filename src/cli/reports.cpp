@@ -1,6 +1,6 @@
 #include "cli/reports.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
@@ -84,9 +84,20 @@ void print_status(const Status& status, bool json) {
   print_line("target", status.target);
   print_line("phase", to_string(status.phase));
   print_line("lag", format_seconds(status.lag_seconds(now)));
-  if (status.phase == Status::Phase::loading) print_line("load", to_string(status.load));
+  if (status.phase == Status::Phase::loading) {
+    constexpr size_t kMostNames = 10;
+    const std::span<const std::string> tables = status.load.tables;
+    print_line("load", to_string(status.load));
+    print_line("of", fmt::format("{}{}",
+                                 fmt::join(tables.first(std::min(tables.size(), kMostNames)), ", "),
+                                 tables.size() > kMostNames
+                                     ? fmt::format(" and {} more", tables.size() - kMostNames)
+                                     : ""));
+  }
   print_line("captured", describe(status.captured));
   print_line("applied", describe(status.applied));
+  if (status.schema_changes > 0)
+    print_line("schema", format_count(status.schema_changes) + " changes");
   if (status.altered_values > 0) {
     print_line("altered", format_count(status.altered_values) + " values, by --unfit");
   }

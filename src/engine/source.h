@@ -12,7 +12,7 @@
 #include "engine/finding.h"
 #include "engine/scanner.h"
 #include "model/chunk.h"
-#include "model/table_definition.h"
+#include "model/schema_change.h"
 
 namespace strait {
 
@@ -54,6 +54,9 @@ class Catalog {
   [[nodiscard]] virtual std::vector<TableEntry> list_tables() = 0;
 
   [[nodiscard]] virtual TableDefinition describe(TableId table) = 0;
+
+  /// Those that have given out a value.
+  [[nodiscard]] virtual std::vector<Counter> counters() = 0;
 };
 
 /// Committed transactions in commit order. Each method may run on a thread of its own. After any
@@ -88,6 +91,20 @@ struct OpenTransaction {
   std::string id;
   UnixMicros started = 0;  ///< 0 when the server does not tell.
   std::string owner;       ///< Its session, in words. Never its statement, which may hold secrets.
+  bool is_elsewhere = false;  ///< It is known to be in another database of the server.
+};
+
+/// Which tables capture takes up by itself, when it follows schema changes.
+struct NewTables {
+  std::function<bool(const TableName&)> selects;
+
+  // Nearly the same, for a server to test: POSIX regular expressions for `schema.table`, in any
+  // letter case. A table that they miss is found later, and loaded.
+  std::vector<std::string> required_patterns;
+  std::vector<std::string> excluded_patterns;
+
+  /// A table that it selects may be there and not yet captured, as loads add tables one by one.
+  bool some_await_a_load = false;
 };
 
 /// What a pipeline lends to its source.
@@ -97,6 +114,17 @@ struct SourceContext {
   FileSystem* files = nullptr;
   std::string scratch_directory;
   std::string state_directory;  ///< For its own durable files; it need not exist. Empty for none.
+
+  /// Set to have ddl records. Without, a schema change gives a reshape or diverge record.
+  std::optional<NewTables> ddl;
+
+  /// Set to have counter records for these sequences, now and then.
+  std::function<bool(const TableName&)> selects_sequence;
+};
+
+enum class LogStart {
+  goes_on,
+  afresh,  ///< Every table is to be loaded, and earlier positions mean nothing.
 };
 
 /// A database whose log is captured. Methods throw Error, or Stopped when the stop token it was
@@ -119,11 +147,16 @@ class Source {
 
   /// Makes the log carry exactly `tables` and be kept for us, or confirms that it still is. What
   /// happened unseen to the tables in `to_load` is forgiven, as a later snapshot will cover it.
-  /// When that is all of them, the log starts afresh and earlier positions mean nothing.
-  virtual void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) = 0;
+  /// With SourceContext::ddl, the tables that capture has taken up by itself stay too.
+  virtual void prepare(std::span<const TableId> tables, std::span<const TableId> to_load,
+                       LogStart start) = 0;
 
   /// The database as of a position later than the last prepare(), for so many scanners at once.
   [[nodiscard]] virtual std::unique_ptr<Snapshot> snapshot(size_t scanners) = 0;
+
+  /// Where a snapshot shows its rows under the names and columns that tables have now, the end of
+  /// the log: a schema change before it may have got into the snapshot. Empty elsewhere.
+  [[nodiscard]] virtual Position end_of_definitions() { return {}; }
 
   /// The transactions from `resume` on; when empty, from the first prepare(). Fails for good rather
   /// than leave a gap. The stream may outlive this.

@@ -13,7 +13,7 @@
 #include "engine/sql_session.h"
 #include "engine/target_table.h"
 #include "model/position.h"
-#include "model/table_definition.h"
+#include "model/schema_change.h"
 #include "model/value.h"
 
 namespace strait {
@@ -105,6 +105,32 @@ struct TablePlan {
   TableName target;
 };
 
+/// How a table on the target is to go from one definition to another. The lists have only what the
+/// table still needs; its indexes, foreign keys and checks are brought in line by their names.
+struct TableAlteration {
+  struct Kept {
+    std::string earlier_name;  ///< In `before`.
+    std::string name;          ///< In `after`.
+    bool keeps_target_type = false;
+  };
+  struct Added {
+    std::string name;
+    std::optional<std::string> fill;  ///< For the rows that are there; nullopt for NULL.
+    bool is_there = false;            ///< An attempt that was cut short has added it.
+  };
+
+  TablePlan before;
+  TablePlan after;
+  std::vector<std::string> dropped;
+  std::vector<std::pair<std::string, std::string>> renamed;  ///< All at once: from, to.
+  std::vector<std::string> abandoned;  ///< They stay, and must take NULL. By their new names.
+  std::vector<Kept> kept;
+  std::vector<Added> added;
+
+  /// The table has no rows. Its new indexes are left to build_indexes.
+  bool is_empty = false;
+};
+
 /// Where engines differ in the plain SQL of the tables that show a group's progress.
 struct SqlSpelling {
   char quote = '"';
@@ -119,6 +145,8 @@ struct TargetTraits {
   std::string database_identity;  ///< Equal only for the very same database.
   std::string dialect;            ///< It copies definitions in this one whole.
   SqlSpelling spelling;
+  bool ddl_commits = false;  ///< A change of a definition ends the transaction that it is in.
+  bool checks_foreign_keys = false;  ///< Also on our writes.
 };
 
 /// One connection to a database that receives changes. Methods throw Error, or Stopped when the
@@ -163,7 +191,8 @@ class Target : public SqlSession {
   /// Removes the pipeline's state, and the state tables when no other pipeline uses them.
   virtual void forget(const std::string& pipeline) = 0;
 
-  // Definitions. Each commits by itself, and skips what an earlier attempt finished.
+  // Definitions. Each skips what an earlier attempt finished. Outside a transaction, each commits
+  // by itself; inside, it is undone if it fails. See TargetTraits::ddl_commits.
 
   /// Creates the table, leaving to build_indexes what is faster to build after the rows.
   virtual void create_table(const TablePlan& plan) = 0;
@@ -172,6 +201,29 @@ class Target : public SqlSession {
 
   /// Each key's `parent` is a target name. Called once all tables are at one source position.
   virtual void add_foreign_keys(const TablePlan& plan, std::span<const ForeignKey> keys) = 0;
+
+  /// As add_foreign_keys, for a target that is about to take writes of its own: keys that were made
+  /// lenient for apply get the source's actions and timing.
+  virtual void finish_foreign_keys(const TablePlan& plan, std::span<const ForeignKey> keys) {
+    add_foreign_keys(plan, keys);
+  }
+
+  /// Waits until no earlier session of the pipeline is still changing a definition. Call it before
+  /// looking at what a change still needs.
+  virtual void claim_definitions() {}
+
+  /// Adds no foreign key that the table did not have.
+  virtual void alter_table(const TableAlteration& alteration) = 0;
+
+  virtual void rename_table(const TableName& from, const TableName& to) = 0;
+
+  /// With the foreign keys that refer to it.
+  virtual void drop_table(const TableName& name) = 0;
+
+  /// Moves a counter, given in the target's names, forward to the source's value. When it
+  /// `is_final`, the target is about to take writes, and gets the counter if it lacks it. Needs no
+  /// lease. Returns whether the target has the counter.
+  virtual bool advance_counter(const Counter& counter, bool is_final) = 0;
 
   // Loading.
 

@@ -14,11 +14,14 @@
 #include <set>
 
 #include "apply/cascade_rules.h"
+#include "apply/foreign_keys.h"
+#include "apply/reload.h"
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "load/copier.h"
 #include "load/load_order.h"
 #include "load/mapped_copy.h"
+#include "load/reshape.h"
 #include "mapping/binding.h"
 #include "mapping/lossy_columns.h"
 
@@ -32,22 +35,13 @@ bool any_in_phase(const TableStates& states, Phase phase) {
                              [&](const auto& entry) { return entry.second.phase == phase; });
 }
 
-/// A copy under another name may stand beside one under the source's, so its indexes need theirs.
-TablePlan plan_for(Catalog& catalog, const TableState& state) {
-  TablePlan plan{catalog.describe(state.schema->id), state.target};
-  if (state.rule == kPlainCopyKey || state.target.name == plan.definition.schema.name.name)
-    return plan;
-  for (IndexDefinition& index : plan.definition.indexes)
-    index.name = state.target.name + '_' + index.name;
-  return plan;
-}
-
 class Load {
  public:
   Load(const LoadContext& context, TableStates& states)
       : context_(context),
         target_(context.target),
         states_(states),
+        follows_ddl_(context.rules.captures.ddl.is_given),
         workers_(target_.traits().parallel_writers ? std::max<size_t>(context.jobs, 1) : 1) {}
 
   void run() {
@@ -55,8 +49,9 @@ class Load {
     if (any_in_phase(states_, Phase::pending)) {
       do {
         restart_linked_tables();
-      } while (restart_cascade_children() || restart_sharers());
+      } while (restart_dependants());
       snapshot = context_.source.snapshot(workers_);
+      failpoint("load.before_describe");
     }
     describe_tables();
     if (snapshot) prepare_pending_tables(*snapshot);
@@ -90,44 +85,40 @@ class Load {
   }
 
   /// Returns whether there were any.
-  bool restart_cascade_children() {
+  bool restart_dependants() {
     TableStates restarted;
-    for (const TableId id : reached_from_pending_tables(states_)) {
-      TableState& state = restarted[id] = states_.at(id);
+    for (const TableId key : dragged_along(states_)) {
+      TableState& state = restarted[key] = states_.at(key);
       state.phase = Phase::pending;
       state.keep_rows = false;
-      log::info(fmt::format("{} is copied afresh too, as cascades reach it from a table to load",
-                            state.schema->name.display()));
-    }
-    if (!restarted.empty()) store(restarted);
-    return !restarted.empty();
-  }
-
-  /// Clearing a table takes the rows of every route into it. Returns whether there were any.
-  bool restart_sharers() {
-    std::set<TableName> cleared;
-    for (const auto& [key, state] : states_) {
-      if (state.phase == Phase::pending && !state.keep_rows) cleared.insert(state.target);
-    }
-    TableStates restarted;
-    for (const auto& [key, state] : states_) {
-      if (!cleared.contains(state.target) || (state.phase == Phase::pending && !state.keep_rows))
-        continue;
-      (restarted[key] = state).phase = Phase::pending;
-      restarted[key].keep_rows = false;
+      log::info(
+          fmt::format("{} is copied afresh too, as cascades reach it from a table to load, or it "
+                      "shares its target with one",
+                      state.schema->name.display()));
     }
     if (!restarted.empty()) store(restarted);
     return !restarted.empty();
   }
 
   void describe_tables() {
+    Catalog& catalog = context_.source.catalog();
+    std::set<TableId> present;
+    for (const TableEntry& entry : catalog.list_tables()) present.insert(entry.id);
     uint64_t estimated_rows = 0;
     for (const auto& [id, state] : states_) {
       if (state.phase != Phase::pending && state.phase != Phase::copied) continue;
+      const bool is_defined = state.phase == Phase::copied && state.definition && follows_ddl_;
+      if (!is_defined && !present.contains(state.schema->id)) {
+        if (follows_ddl_) continue;  // Apply will come to what became of it.
+        throw Error("cannot finish loading " + state.schema->name.display(),
+                    "it was dropped on the source",
+                    "run the same command again to go on without it");
+      }
       TableLoad& table = tables_.emplace_back();
       table.key = id;
       table.state = state;
-      table.plan = plan_for(context_.source.catalog(), state);
+      described_[id] = is_defined ? *state.definition : catalog.describe(state.schema->id);
+      table.plan = plan_for(described_[id], state);
       if (state.phase != Phase::pending) continue;
       pending_[id] = &table;
       if (!state.keep_rows) estimated_rows += table.plan.definition.estimated_rows;
@@ -144,7 +135,9 @@ class Load {
       table->parts = scanner->split(table->plan.definition.schema, workers_);
       formats[id] = scanner->bulk_format(table->plan.definition.schema);
     }
+    if (follows_ddl_) described_by_ = context_.source.end_of_definitions();
     create_missing_tables();
+    reshape_tables();
 
     TableStates kept;
     for (const auto& [id, table] : pending_) {
@@ -177,43 +170,87 @@ class Load {
       to_copy_.push_back(table);
     }
     if (order_for_copying(target_, to_copy_)) workers_ = 1;
-    clear_rows();
+    clear_rows(to_copy_);
     if (!kept.empty()) store(kept);
+  }
+
+  /// The table as the trail has it. Its name is apply's to change.
+  void take_definition(TableState& state, const TableLoad& table) const {
+    const TableName name = state.schema->name;
+    TableDefinition definition = described_.at(table.key);
+    state.schema = context_.rules.captured(definition.schema);
+    state.set_source_name(name);
+    state.cascades = cascades_of(definition);
+    state.described_by = described_by_;
+    definition.estimated_rows = 0;
+    state.definition =
+        std::make_shared<TableDefinition>(with_schema(std::move(definition), *state.schema));
   }
 
   void create_missing_tables() {
     TableStates described;
     for (const auto& [id, table] : pending_) {
-      TableState& state = described[id] = states_.at(id);
-      state.schema = context_.rules.captured(table->plan.definition.schema);
-      state.cascades = cascades_of(table->plan.definition);
-      if (target_.describe(state.target)) continue;
-      if (!context_.rules.may_create_target(state))
-        throw table_is_gone(*state.schema, state.target);
-      state.created_by_us = true;
-      state.keep_rows = false;
-      just_created_.insert(table);
+      TableState state = states_.at(id);
+      const bool exists = target_.describe(state.target).has_value();
+      take_definition(state, *table);
+      if (exists && is_outdated(states_.at(id), state)) {
+        outdated_[id] = std::move(state);
+        continue;
+      }
+      if (!exists) {
+        if (!context_.rules.may_create_target(state))
+          throw table_is_gone(*state.schema, state.target);
+        state.created_by_us = true;
+        state.keep_rows = false;
+        just_created_.insert(table);
+      }
+      described[id] = std::move(state);
     }
     // The intent comes first: after a crash, a table that is not known as ours would get no index.
     store(described);
+    for (const auto& [id, state] : described) {
+      if (state.created_by_us) create_table(*pending_.at(id));
+    }
+  }
+
+  /// For one that is there, this readies it for rows.
+  void create_table(const TableLoad& table) {
+    target_.create_table(with_room_for_nulls(target_, table.plan, context_.rules.applies.unfit));
+    failpoint("load.after_create");
+  }
+
+  [[nodiscard]] bool is_outdated(const TableState& stored, const TableState& now) const {
+    return follows_ddl_ && !stored.keep_rows &&
+           (stored.definition ? *stored.definition != *now.definition
+                              : !same_columns(*stored.schema, *now.schema));
+  }
+
+  /// A table that is loaded again takes the definition that the source has now, once it is empty.
+  void reshape_tables() {
+    if (outdated_.empty()) return;
+    std::vector<TableLoad*> cleared;
     for (const auto& [id, table] : pending_) {
-      if (!states_.at(id).created_by_us) continue;
-      target_.create_table(with_room_for_nulls(target_, table->plan, context_.rules.applies.unfit));
-      failpoint("load.after_create");
+      if (!states_.at(id).keep_rows) cleared.push_back(table);
+    }
+    clear_rows(cleared);
+    for (const auto& [id, state] : outdated_) {
+      reshape_empty_table(target_, context_.rules, states_.at(id), *state.definition);
+      failpoint("load.after_reshape");
+      store({{id, state}});
+      if (state.created_by_us) create_table(*pending_.at(id));
     }
   }
 
   /// Together, because they may refer to each other. Also those that look empty, where the commit
   /// of a lost connection may still be on its way.
-  void clear_rows() {
-    std::vector<TableName> names;
-    for (const TableLoad* table : to_copy_) {
-      if (!just_created_.contains(table) && std::ranges::count(names, table->plan.target) == 0)
-        names.push_back(table->plan.target);
+  void clear_rows(const std::vector<TableLoad*>& tables) {
+    std::set<TableName> names;
+    for (const TableLoad* table : tables) {
+      if (!just_created_.contains(table)) names.insert(table->plan.target);
     }
     if (names.empty()) return;
     target_.begin();
-    target_.truncate(names);
+    target_.truncate(std::vector(names.begin(), names.end()));
     target_.commit(context_.checkpoint, Durability::deferred);
   }
 
@@ -225,60 +262,39 @@ class Load {
   const LoadContext& context_;
   Target& target_;
   TableStates& states_;
+  const bool follows_ddl_;
   size_t workers_;
+  std::map<TableId, TableDefinition> described_;
+  Position described_by_;
+  TableStates outdated_;  ///< What the states will be once their tables are reshaped.
   std::deque<TableLoad> tables_;
   std::map<TableId, TableLoad*> pending_;
   std::set<const TableLoad*> just_created_;
   std::vector<TableLoad*> to_copy_;
 };
 
-void add_or_warn(Target& target, const TablePlan& plan, const ForeignKey& key) {
-  try {
-    target.add_foreign_keys(plan, {&key, 1});
-  } catch (const Error& error) {
-    if (error.is_transient()) throw;
-    target.rollback();
-    log::warn(fmt::format("foreign key {} of table {} is left out on the target: {}", key.name,
-                          plan.target.display(), error.cause()));
-  }
-}
-
 }  // namespace
 
 void load_tables(const LoadContext& context, TableStates& states) { Load(context, states).run(); }
 
-void add_foreign_keys(Catalog& catalog, Target& target, const Checkpoint& checkpoint,
-                      const PipelineRules& rules, TableStates& states) {
-  if (!any_in_phase(states, Phase::indexed)) return;
+void add_foreign_keys(Target& target, const PipelineRules& rules, const TableStates& states) {
   failpoint("load.before_foreign_keys");
-
-  // By the names of now, which the keys use too. A table may have been dropped since its load.
-  std::map<TableName, TableId> replicated;
-  for (const TableEntry& entry : catalog.list_tables()) {
-    if (states.contains(entry.id) && rules.copies_every_row(states.at(entry.id)))
-      replicated[entry.name] = entry.id;
+  const FindParent find_parent = index_parents(rules, states);
+  for (const auto& [key, child] : states) {
+    if (!child.created_by_us || child.phase < Phase::indexed ||
+        find_parent(child.schema->name) != &child)
+      continue;
+    const TableDefinition* definition = child.definition.get();
+    if (definition == nullptr) continue;
+    // A live table gains its keys to a parent that was loaded after it.
+    const auto keys =
+        keys_on_target(definition->foreign_keys, [&, phase = child.phase](const TableName& name) {
+          const TableState* parent = find_parent(name);
+          return parent != nullptr && std::min(phase, parent->phase) == Phase::indexed ? parent
+                                                                                       : nullptr;
+        });
+    add_keys_or_warn(target, {{.dialect = definition->dialect}, child.target}, keys);
   }
-  for (const auto& [name, id] : replicated) {
-    const TableState& child = states.at(id);
-    if (!child.created_by_us || child.phase < Phase::indexed) continue;
-    const TablePlan plan{catalog.describe(id), child.target};
-    for (ForeignKey key : plan.definition.foreign_keys) {
-      const auto found = replicated.find(key.parent);
-      if (found == replicated.end()) continue;
-      // A live table gains its keys to a parent that was loaded after it.
-      const TableState& parent = states.at(found->second);
-      if (std::min(child.phase, parent.phase) != Phase::indexed) continue;
-      key.parent = parent.target;
-      add_or_warn(target, plan, key);
-    }
-  }
-
-  TableStates live;
-  for (const auto& [id, state] : states) {
-    if (state.phase == Phase::indexed) (live[id] = state).phase = Phase::live;
-  }
-  save_table_states(target, checkpoint, live);
-  for (const auto& [id, state] : live) states.at(id) = state;
 }
 
 }  // namespace strait

@@ -5,10 +5,10 @@
 #include <memory>
 #include <stop_token>
 
+#include "apply/pipeline_rules.h"
 #include "apply/table_state.h"
 #include "engine/source.h"
 #include "engine/target.h"
-#include "load/pipeline_rules.h"
 #include "mapping/discard_file.h"
 
 namespace strait {
@@ -41,13 +41,12 @@ struct LoadContext {
 };
 
 /// Brings every table that is pending or copied to the phase indexed, in `states` and on the
-/// target. After a transient Error, call it again with new connections.
+/// target. Where schema changes are followed, one that the source no longer has stays pending.
+/// After a transient Error, call it again with new connections.
 void load_tables(const LoadContext& context, TableStates& states);
 
-/// Brings every indexed table to the phase live, giving those that we created the source's foreign
-/// keys to tables that are replicated whole. Call it once apply has passed the start of every
-/// table.
-void add_foreign_keys(Catalog& catalog, Target& target, const Checkpoint& checkpoint,
-                      const PipelineRules& rules, TableStates& states);
+/// Gives the indexed tables that we created the source's foreign keys to tables that are replicated
+/// whole. Call it once apply has passed the start of every such table, which may then go live.
+void add_foreign_keys(Target& target, const PipelineRules& rules, const TableStates& states);
 
 }  // namespace strait

@@ -65,34 +65,4 @@ bool order_for_copying(Target& target, std::vector<TableLoad*>& tables) {
   return sorted.found_parent;
 }
 
-std::vector<TableId> linked_to_pending_tables(Target& target, const TableStates& states) {
-  std::map<std::string, TableId> by_name;
-  std::vector<TableId> reached;
-  for (const auto& [id, state] : states) {
-    if (state.keep_rows && state.phase != TableState::Phase::live) continue;
-    by_name[target.name_key(state.target)] = id;
-    if (state.phase == TableState::Phase::pending) reached.push_back(id);
-  }
-  const size_t pending = reached.size();
-  if (pending == 0 || pending == by_name.size()) return {};
-
-  std::map<TableId, std::vector<TableId>> links;
-  for (const auto& [key, id] : by_name) {
-    const std::optional<TargetTable> table = target.describe(states.at(id).target);
-    if (!table) continue;
-    for (const TableName& name : table->checked_parents) {
-      const auto parent = by_name.find(target.name_key(name));
-      if (parent == by_name.end()) continue;
-      links[id].push_back(parent->second);
-      links[parent->second].push_back(id);
-    }
-  }
-  for (size_t i = 0; i < reached.size(); ++i) {
-    for (const TableId linked : links[reached[i]]) {
-      if (std::ranges::count(reached, linked) == 0) reached.push_back(linked);
-    }
-  }
-  return {reached.begin() + pending, reached.end()};
-}
-
 }  // namespace strait

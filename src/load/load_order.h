@@ -12,9 +12,4 @@ namespace strait {
 /// them. Throws when those keys form a cycle.
 bool order_for_copying(Target& target, std::vector<TableLoad*>& tables);
 
-/// The tables that have their rows, but that a chain of such keys links to one that is to be
-/// copied.
-[[nodiscard]] std::vector<TableId> linked_to_pending_tables(Target& target,
-                                                            const TableStates& states);
-
 }  // namespace strait

@@ -56,7 +56,12 @@ void copy_through_rules(const LoadContext& context, TableLoad& table,
   const DiscardFile::Mark mark = discards.mark();
   target.begin();
   ChunkMapper mapper(rules.captures, 0, rules.tables, capturing, discards);
-  Applier applier(target, {applies, &route, context.source_default_schema}, applying, discards);
+  Applier applier(target,
+                  {.rules = applies,
+                   .states = &route,
+                   .source_default_schema = context.source_default_schema,
+                   .is_load = true},
+                  applying, discards);
   const TransactionHeader header{.position = table.snapshot_position,
                                  .csn = table.snapshot_csn,
                                  .commit_time = system_clock().now()};

@@ -29,9 +29,8 @@ void wait_for_room(Pipeline& pipeline, uint64_t last_file, const std::stop_token
   while (is_full()) pipeline.clock.sleep(200ms, stop);
 }
 
-}  // namespace
-
-void capture(Pipeline& pipeline, const std::stop_token& stop) {
+void capture_tables(Pipeline& pipeline, const CaptureSwitch::Tables& tables,
+                    const std::stop_token& stop) {
   const auto trail = pipeline.home.trail().open_writer(pipeline.trail_options());
   Group& group = pipeline.extract;
   const auto session = session_on_demand(pipeline.registry, pipeline.settings.source, stop);
@@ -44,7 +43,7 @@ void capture(Pipeline& pipeline, const std::stop_token& stop) {
                    },
                .trails = {{trail.get(), 0, "dirdat/aa"}},
                .rules = group.parameters.rules,
-               .tables = pipeline.rules->tables,
+               .tables = tables,
                .environment = group.environment,
                .files = pipeline.home.files(),
                .discards = group.next_discard_options(),
@@ -63,6 +62,16 @@ void capture(Pipeline& pipeline, const std::stop_token& stop) {
                      return true;
                    }},
               stop);
+}
+
+}  // namespace
+
+void capture(Pipeline& pipeline, const std::stop_token& stop) {
+  pipeline.captured_tables.run(
+      [&](const CaptureSwitch::Tables& tables, const std::stop_token& token) {
+        capture_tables(pipeline, tables, token);
+      },
+      stop);
 }
 
 }  // namespace strait

@@ -282,18 +282,18 @@ void persist(const std::function<void()>& work, Clock& clock, const std::stop_to
   }
 }
 
-void refuse_problems(const std::vector<Finding>& findings) {
+void refuse_problems(const std::vector<Finding>& findings, const char* failure) {
   std::vector<Finding> problems;
   std::ranges::copy_if(findings, std::back_inserter(problems), [](const Finding& finding) {
     return finding.severity == Severity::problem;
   });
   if (problems.empty()) return;
-  if (problems.size() == 1) throw Error("cannot start", problems[0].message, problems[0].remedy);
+  if (problems.size() == 1) throw Error(failure, problems[0].message, problems[0].remedy);
   std::string list;
   for (const Finding& problem : problems) {
     list += fmt::format("\n    - {}\n      {}", problem.message, problem.remedy);
   }
-  throw Error("cannot start", fmt::format("{} requirements are not met:{}", problems.size(), list),
+  throw Error(failure, fmt::format("{} requirements are not met:{}", problems.size(), list),
               "do as each says, then run the same command again");
 }
 

@@ -95,7 +95,7 @@ void persist(const std::function<void()>& work, Clock& clock, const std::stop_to
 inline constexpr int kTriesAtFirstStart = 6;
 
 /// Throws if there are problems.
-void refuse_problems(const std::vector<Finding>& findings);
+void refuse_problems(const std::vector<Finding>& findings, const char* failure = "cannot start");
 
 /// Logs the warnings.
 void show_advice(const std::vector<Finding>& findings, bool with_notes);

@@ -46,9 +46,19 @@ void Monitor::enter(Phase phase) {
     const std::lock_guard lock(mutex_);
     status_.phase = phase;
     status_.load.seconds_left.reset();
-    if (phase == Phase::loading) load_started_ = clock_.now();
+    if (phase != Phase::loading) status_.load.tables.clear();
+    if (phase != Phase::streaming) status_.drained_at = 0;
   }
   publish();
+}
+
+void Monitor::begin_load(std::vector<std::string> tables) {
+  {
+    const std::lock_guard lock(mutex_);
+    status_.load.tables = std::move(tables);
+    load_started_ = clock_.now();
+  }
+  enter(Phase::loading);
 }
 
 void Monitor::record(const CapturedBatch& batch) {
@@ -67,7 +77,9 @@ void Monitor::record(const AppliedBatch& batch, const Position& position, bool c
   status_.discards += batch.discards;
   status_.altered_values += batch.altered_values;
   status_.replayed_batches += batch.replayed ? 1 : 0;
+  status_.schema_changes += batch.schema_changes;
   if (!batch.heartbeat) return;
+  if (current) status_.drained_at = batch.heartbeat->sent_at;
   const UnixMicros now = clock_.now();
   status_.heartbeat_sent = std::min(batch.heartbeat->sent_at, now);
   status_.heartbeat_delay = Duration(now - status_.heartbeat_sent);
@@ -100,7 +112,7 @@ void Monitor::measure(const Status& earlier, double seconds) {
   }
   if (status_.phase != Phase::loading || now <= load_started_) return;
   Status::Load& load = status_.load;
-  load = {load_.rows, load_.estimated_rows};
+  load = {.rows = load_.rows, .estimated_rows = load_.estimated_rows, .tables = load.tables};
   load.rows_per_second = static_cast<double>(load.rows) * 1e6 / (now - load_started_);
   if (load.rows > 0 && load.rows < load.estimated_rows) {
     load.seconds_left = static_cast<double>(load.estimated_rows - load.rows) / load.rows_per_second;

@@ -16,6 +16,7 @@ class Monitor {
   Monitor(Home home, Clock& clock);
 
   void enter(Status::Phase phase);
+  void begin_load(std::vector<std::string> tables);
   void record(const CapturedBatch& batch);
 
   /// `current` tells that the batch ends with a heartbeat of this run, and all tables are live.

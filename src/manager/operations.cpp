@@ -6,7 +6,10 @@
 #include "manager/file_ledger.h"
 #include "manager/group.h"
 #include "manager/pipeline_files.h"
+#include "manager/resync_requests.h"
 #include "manager/settings.h"
+#include "manager/side_load.h"
+#include "mapping/new_tables.h"
 
 namespace strait {
 namespace {
@@ -21,7 +24,8 @@ CheckReport check(const Registry& registry, const DatabaseUrl& source_url,
                   const std::optional<DatabaseUrl>& target_url, const TableFilter& filter,
                   const UnfitPolicy& unfit, ExistingRows existing_rows,
                   const std::stop_token& stop) {
-  const RuleSet captures = rules_for_plain_copy(false);
+  RuleSet captures = rules_for_plain_copy(false);
+  captures.ddl.is_given = true;
   RuleSet applies = rules_for_plain_copy(true);
   applies.globs = filter;
   applies.unfit = unfit;
@@ -32,7 +36,9 @@ CheckReport check(const Registry& registry, const DatabaseUrl& source_url,
   std::optional<TableChoice> choice;
   std::vector<Finding> failures;
   try {
-    source = registry.open_source(source_url, {.pipeline = "check", .ledger = &ledger}, stop);
+    SourceContext context{.pipeline = "check", .ledger = &ledger};
+    ask_for_definitions(context, captures, &applies);
+    source = registry.open_source(source_url, context, stop);
     choice.emplace(*source, request).check_globs({});
   } catch (const Error& error) {
     failures.push_back(as_problem(error));
@@ -77,6 +83,11 @@ Status status(const Registry& registry, const Home& home, const std::stop_token&
   return status;
 }
 
+TableStates read_table_states(const Registry& registry, const PipelineSettings& settings) {
+  return parse_table_states(
+      {.tables = registry.open_inspector(settings.target, {})->table_states(settings.id)});
+}
+
 void remove(const Registry& registry, const Home& home, const std::stop_token& stop) {
   const PipelineSettings settings = require_settings(home, Needs::logins);
   const auto lock = home.occupy();
@@ -86,7 +97,9 @@ void remove(const Registry& registry, const Home& home, const std::stop_token& s
   FileLedger ledger(home.files(), home.ledger_path());
   registry.open_source(settings.source, source_context(home, settings, ledger), stop)->remove();
   try {
-    registry.open_target(settings.target, stop)->forget(settings.id);
+    const auto target = registry.open_target(settings.target, stop);
+    target->forget(side_load_name(settings));
+    target->forget(settings.id);
   } catch (const Error& error) {
     throw Error(error.failure(), error.cause(),
                 "run the same command again once the target can be written; if it is gone for "
@@ -96,6 +109,7 @@ void remove(const Registry& registry, const Home& home, const std::stop_token& s
   failpoint("remove.after_target");
 
   home.trail().destroy();
+  for (const ResyncRequest& request : list_resync_requests(home)) close_request(home, request);
   for (const std::string& path : {home.status_path(), home.ledger_path()}) {
     home.files().remove(path);
     home.files().sync_directory(parent_directory(path));

@@ -21,8 +21,11 @@ namespace strait {
 struct ReplicateOptions : SettingsChange {
   bool writes_files_only = false;
   std::vector<std::string> reload;
+  bool is_resync = false;
   ExistingRows existing_rows = ExistingRows::refuse;
   bool until_caught_up = false;
+  std::optional<uint64_t>
+      skipped_ddl;  ///< The CSN of a transaction whose schema changes are passed over.
   size_t jobs = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
   size_t batch_size = size_t{32} << 20;
   TrailOptions trail;
@@ -47,6 +50,10 @@ struct CheckReport {
 /// When no process runs the pipeline, asks the source how much log it keeps.
 [[nodiscard]] Status status(const Registry& registry, const Home& home,
                             const std::stop_token& stop);
+
+/// The pipeline's routes, as its target has them. Takes no lease.
+[[nodiscard]] TableStates read_table_states(const Registry& registry,
+                                            const PipelineSettings& settings);
 
 struct CompareRequest {
   DatabaseUrl source;

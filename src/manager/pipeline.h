@@ -4,6 +4,7 @@
 
 #include "base/wakeup.h"
 #include "engine/registry.h"
+#include "manager/capture_switch.h"
 #include "manager/file_ledger.h"
 #include "manager/group.h"
 #include "manager/monitor.h"
@@ -29,8 +30,13 @@ struct Pipeline {
   Wakeup heartbeat_now;
 
   // Set by set_up.
-  std::optional<PipelineRules> rules;
+  std::optional<PipelineRules> rules;  ///< From then on, for the thread of deliver().
   std::string source_default_schema;
+  std::set<TableId> first_tables;  ///< All that the source had.
+  CaptureSwitch captured_tables;
+
+  /// The source may have tables to load that the routes lack.
+  std::atomic<bool> wants_review = false;
 
   /// An event action has ended capture, so apply ends with the trail.
   std::stop_source capture_ended;
@@ -40,6 +46,8 @@ struct Pipeline {
     return registry.open_source(settings.source, source_context(home, settings, ledger),
                                 std::move(stop));
   }
+
+  [[nodiscard]] bool follows_ddl() const { return settings.extract->rules.ddl.is_given; }
 
   [[nodiscard]] TrailOptions trail_options() const {
     const Output& output = settings.extract->outputs.front();
@@ -59,6 +67,25 @@ struct Pipeline {
 void set_up(Pipeline& pipeline, const TableFilter& earlier_filter, bool& established,
             const std::stop_token& stop);
 
+/// Makes the source's log carry the tables of these routes, forgiving the pending ones what it
+/// missed. Returns how many tables that is.
+size_t prepare_source(Source& source, const TableStates& states,
+                      const std::set<TableId>& lacking_old_rows, LogStart start);
+
+/// What load_tables needs for the pipeline, writing under `lease`.
+struct LoadRun {
+  const PipelineRules& rules;
+  Lease lease;
+  Target& target;
+  Checkpoint checkpoint;
+  DiscardFile& discards;
+};
+
+void load(Pipeline& pipeline, const LoadRun& run, TableStates& states, const std::stop_token& stop);
+
+[[nodiscard]] ReplicatOptions replicat_options(const Pipeline& pipeline,
+                                               const std::stop_token& stop);
+
 /// From the source to the trail. Returns only when an event action stops it.
 void capture(Pipeline& pipeline, const std::stop_token& stop);
 
@@ -68,5 +95,8 @@ void deliver(Pipeline& pipeline, const std::stop_token& stop);
 
 /// The name under which apply holds back the purge of the trail.
 inline constexpr const char* kTrailReader = "replicat";
+
+/// Waits for more of the trail, until `other` fires. Throws Stopped only for `stop`.
+void wait_for_trail(TrailReader& reader, const std::stop_token& other, const std::stop_token& stop);
 
 }  // namespace strait

@@ -19,6 +19,9 @@ EXTTRAIL dirdat/aa
 GETTRUNCATES
 -- An update that takes a row into or out of a filter becomes an insert or a delete.
 FOLLOWFILTER
+-- Schema changes and new tables. Without this line, a change of columns stops the pipeline.
+DDL INCLUDE MAPPED
+SEQUENCE *.*;
 
 -- Only the tables that apply.prm maps are captured.
 TABLE *.*;
@@ -33,7 +36,7 @@ PURGEOLDEXTRACTS
 GETTRUNCATES
 -- An update that takes a row into or out of a filter becomes an insert or a delete.
 FOLLOWFILTER
--- Without a COLMAP, the target must have every column, and a change of columns stops the group.
+-- Without a COLMAP, the target must have every column.
 MIRRORCOLUMNS
 
 -- A MAP that names a table takes this one's place for that table and target.

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "manager/pipeline.h"
 #include "manager/pipeline_files.h"
+#include "manager/reversal.h"
 #include "manager/watch_source.h"
 
 namespace strait {
@@ -63,7 +64,13 @@ void run_groups(Pipeline& pipeline, const std::stop_token& stop) {
                         return is_replicated(settings.extract->rules, settings.replicat->rules,
                                              name, {});
                       },
-                  .new_table_advice = "start the same command again to load it",
+                  .on_new_table =
+                      [&](const TableName& name) {
+                        if (pipeline.follows_ddl()) return pipeline.wants_review.store(true);
+                        log::warn(name.display() +
+                                  " is new on the source; start the same command again to load it");
+                      },
+                  .known = pipeline.first_tables,
                   .on_retention =
                       [&](const LogRetention& log) {
                         pipeline.monitor.record(log);
@@ -117,6 +124,7 @@ bool replicate(const Registry& registry, const Home& home, const ReplicateOption
   const auto lock = home.occupy();
   log::attach_file(home.log_path());
   const std::optional<PipelineSettings> stored = load_settings(home, Needs::logins);
+  if (!stored) require_no_way_back(home);
   const PipelineSettings settings = settings_for(home, options, stored);
   if (options.writes_files_only || settings.extract->only_checks ||
       settings.replicat->only_checks) {

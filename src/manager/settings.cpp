@@ -7,6 +7,7 @@
 #include "base/random_id.h"
 #include "manager/json_file.h"
 #include "manager/pipeline_files.h"
+#include "mapping/new_tables.h"
 #include "params/read.h"
 
 namespace strait {
@@ -232,7 +233,10 @@ DatabaseUrl with_stored_password(DatabaseUrl given, const DatabaseUrl& stored) {
 }
 
 SourceContext source_context(const Home& home, const PipelineSettings& settings, Ledger& ledger) {
-  return {settings.id, &ledger, &home.files(), home.scratch_path(), home.resolve("dirchk/source")};
+  SourceContext context{settings.id, &ledger, &home.files(), home.scratch_path(),
+                        home.resolve("dirchk/source")};
+  ask_for_definitions(context, settings.extract->rules, &settings.replicat->rules);
+  return context;
 }
 
 }  // namespace strait

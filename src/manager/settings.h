@@ -57,6 +57,7 @@ void remove_settings(const Home& home, const PipelineSettings& settings);
 /// `given`, with the password of `stored` if it has none and is otherwise the same.
 [[nodiscard]] DatabaseUrl with_stored_password(DatabaseUrl given, const DatabaseUrl& stored);
 
+/// The settings must outlive it.
 [[nodiscard]] SourceContext source_context(const Home& home, const PipelineSettings& settings,
                                            Ledger& ledger);
 

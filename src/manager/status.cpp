@@ -44,7 +44,9 @@ json common_fields(const Status& status) {
                {{"rows", status.load.rows},
                 {"estimated_rows", status.load.estimated_rows},
                 {"rows_per_second", status.load.rows_per_second},
-                {"seconds_left", or_null(status.load.seconds_left)}}},
+                {"seconds_left", or_null(status.load.seconds_left)},
+                {"tables", status.load.tables}}},
+              {"schema_changes", status.schema_changes},
               {"altered_values", status.altered_values},
               {"discards", status.discards},
               {"source_log", nullptr},
@@ -67,12 +69,15 @@ Status parse_status(const json& fields) {
                 .captured = fields.at("captured"),
                 .applied = fields.at("applied"),
                 .replayed_batches = fields.at("applied").at("replayed_batches"),
+                .schema_changes = fields.value("schema_changes", uint64_t{0}),
                 .altered_values = fields.value("altered_values", uint64_t{0}),
                 .discards = fields.value("discards", uint64_t{0}),
                 .load = {load.at("rows"), load.at("estimated_rows"), load.at("rows_per_second"),
-                         unless_null<double>(load.at("seconds_left"))},
+                         unless_null<double>(load.at("seconds_left")),
+                         load.value("tables", std::vector<std::string>())},
                 .heartbeat_sent = fields.at("heartbeat_sent"),
-                .heartbeat_delay = Duration(fields.at("heartbeat_delay").get<int64_t>())};
+                .heartbeat_delay = Duration(fields.at("heartbeat_delay").get<int64_t>()),
+                .drained_at = fields.value("drained_at", UnixMicros{0})};
   if (const json& log = fields.at("source_log"); !log.is_null()) {
     status.source_log = {log.at("retained_bytes"), unless_null<uint64_t>(log.at("headroom_bytes")),
                          log.at("lost")};
@@ -115,6 +120,7 @@ std::string status_json(const Status& status, UnixMicros now) {
 void save_status(const Home& home, const Status& status) {
   json fields = common_fields(status);
   fields.update({{"heartbeat_sent", status.heartbeat_sent},
+                 {"drained_at", status.drained_at},
                  {"heartbeat_delay", status.heartbeat_delay.count()}});
   // An error may quote a path that is not UTF-8.
   write_json_file(home.files(), home.status_path(), json::parse(json_report(fields)),

@@ -23,6 +23,7 @@ struct Status {
     uint64_t estimated_rows = 0;
     double rows_per_second = 0;
     std::optional<double> seconds_left;
+    std::vector<std::string> tables;
   };
   struct Failure {
     std::string message;
@@ -36,6 +37,7 @@ struct Status {
   Flow captured;
   Flow applied;
   uint64_t replayed_batches = 0;
+  uint64_t schema_changes = 0;
   uint64_t altered_values = 0;  ///< By the policy for unfit values, in load and apply.
   uint64_t discards = 0;        ///< Changes and loaded rows that were set aside.
   Load load;
@@ -45,6 +47,9 @@ struct Status {
   /// When the last heartbeat that reached the target was sent, and how long it took.
   UnixMicros heartbeat_sent = 0;
   Duration heartbeat_delay{};
+
+  /// Every table is live, with all that the source committed before this time.
+  UnixMicros drained_at = 0;
 
   /// The last heartbeat's delay, or longer once the next is overdue.
   [[nodiscard]] double lag_seconds(UnixMicros now) const;

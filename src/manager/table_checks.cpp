@@ -28,8 +28,8 @@ void TableChoice::check_names(Target& target) {
     const auto [other, is_first] = taken.emplace(target.name_key(state.target), &state);
     const TableState& first = *other->second;
     if (is_first || first.schema->id == state.schema->id) continue;
-    const std::string name = state.schema->name.display();
-    if (first.schema->name == state.schema->name) {
+    const std::string name = state.chosen_name().display();
+    if (first.chosen_name() == state.chosen_name()) {
       problem(fmt::format("{} was dropped or renamed on the source, and another table has its name",
                           name),
               fmt::format("run the same command with --reload {}", name));
@@ -47,6 +47,8 @@ void TableChoice::settle_shared_tables(Target& target, const TableStates& stored
   std::map<TableName, std::vector<TableId>> by_target;
   for (const auto& [key, state] : states_) by_target[state.target].push_back(key);
   for (const auto& [name, keys] : by_target) {
+    if (std::ranges::none_of(keys, [&](TableId key) { return is_checked(states_.at(key)); }))
+      continue;
     bool to_load = false;
     bool is_ours = false;
     bool has_history = false;
@@ -87,11 +89,18 @@ void TableChoice::settle_shared_tables(Target& target, const TableStates& stored
   }
 }
 
+/// A load that apply has asked for is checked by the review before it.
+bool TableChoice::is_checked(const TableState& state) const {
+  if (find(state.schema->id) == nullptr) return false;
+  if (state.phase != Phase::pending) return !checks_only_loads_;
+  return state.load_id == 0 || request_.listed != nullptr;
+}
+
 void TableChoice::check_target(Target& target, const TableStates& stored) {
   std::vector<TableId> keys;
   std::vector<TablePlan> plans;
   for (const auto& [key, state] : states_) {
-    if (find(state.schema->id) == nullptr) continue;
+    if (!is_checked(state)) continue;
     keys.push_back(key);
     plans.push_back({source_.catalog().describe(state.schema->id), state.target});
   }
@@ -105,9 +114,13 @@ void TableChoice::check_target(Target& target, const TableStates& stored) {
     check_route(target, plans[i], states_.at(keys[i]), lossy);
   std::ranges::move(lossy.findings(rules_.applies.unfit), std::back_inserter(findings_));
   for (size_t i = 0; i < plans.size(); ++i) {
-    std::ranges::move(
-        check_cascades(target, plans[i], states_.at(keys[i]), states_, rules_.applies.unfit),
-        std::back_inserter(findings_));
+    // Apply will come to the change of these keys, and have the table loaded.
+    const TableState& state = states_.at(keys[i]);
+    if (trails_catalog_ && state.phase != Phase::pending &&
+        state.cascades != cascades_of(plans[i].definition))
+      continue;
+    std::ranges::move(check_cascades(target, plans[i], state, states_, rules_.applies.unfit),
+                      std::back_inserter(findings_));
     for (const ForeignKey& key : cascades_of(plans[i].definition)) {
       require_plain_route(target, plans[i].definition.schema.name, key.columns);
       require_plain_route(target, key.parent, key.parent_columns);
@@ -127,7 +140,13 @@ void TableChoice::check_route(Target& target, const TablePlan& plan, const Table
   const TargetTable* known = table ? &*table : nullptr;
   if (rules_.needs_old_rows(source, state, known)) lacking_old_rows_.insert(source.id);
   if (!is_pending) return;
-  if (!table) return lossy.add(source, target.types_to_create(plan));
+  const bool is_reshaped =
+      rules_.captures.ddl.is_given && !state.keep_rows &&
+      !same_columns(state.definition ? state.definition->schema : *state.schema,
+                    *rules_.captured(source));
+  if (!table || (is_reshaped && rules_.may_create_target(state)))
+    return lossy.add(source, target.types_to_create(plan));
+  if (is_reshaped) return;
   const TableBinding binding =
       bind_mapped(target, RowMapper(rules_.captured(source), rule, known, rules_.applies), *table);
   std::vector<ColumnType> types;
@@ -149,16 +168,9 @@ void TableChoice::require_plain_route(Target& target, const TableName& name,
   const auto route = std::ranges::find_if(states_, is_route);
   if (route == states_.end() || has_problem(findings_)) return;
   const TableState& state = route->second;
-  const auto is_assigned = [&](const TableRule& rule, const std::string& column) {
-    return std::ranges::any_of(rule.column_map, [&](const Assignment& entry) {
-      return find_name(std::array{std::string_view(column)}, entry.name.text, entry.name.quoted)
-          .has_value();
-    });
-  };
   const auto is_copied = [&](const std::string& column) {
     const TableRule& rule = rules_.map_of(state);
-    if (is_assigned(rules_.capture_of(state), column) ||
-        state.schema->find_column(column) == nullptr)
+    if (rules_.capture_of(state).assigns(column) || state.schema->find_column(column) == nullptr)
       return false;
     const auto table = rule.mirrors_columns() ? std::nullopt : target.describe(state.target);
     if (!table) return true;

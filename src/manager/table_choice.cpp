@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
-#include "base/random_id.h"
+#include "apply/displaced_tables.h"
 
 namespace strait {
 namespace {
@@ -16,13 +15,6 @@ bool has_wildcard(const std::string& glob) { return glob.find_first_of("*?[") !=
 
 }  // namespace
 
-bool is_replicated(const RuleSet& captures, const RuleSet& applies, const TableName& name,
-                   std::span<const TableName> siblings) {
-  return !find_captures(captures, name, siblings, 0).empty() &&
-         std::ranges::any_of(find_routes(applies, name, siblings, TargetNames({}, {}, {})),
-                             [](const Route& route) { return route.rule->target.has_value(); });
-}
-
 TableChoice::TableChoice(Source& source, TableRequest request)
     : source_(source),
       request_(std::move(request)),
@@ -30,10 +22,23 @@ TableChoice::TableChoice(Source& source, TableRequest request)
       all_(source.catalog().list_tables()),
       all_names_(all_.size()) {
   std::ranges::transform(all_, all_names_.begin(), &TableEntry::name);
+  for (size_t i = 0; i < all_.size(); ++i) places_[all_[i].id] = i;
   choose();
+  checks_only_loads_ = request_.listed != nullptr;
+  if (checks_only_loads_) return;
   std::vector<TableId> ids(chosen_.size());
   std::ranges::transform(chosen_, ids.begin(), &TableEntry::id);
-  std::ranges::move(source.check(ids), std::back_inserter(findings_));
+  check_source(ids);
+}
+
+void TableChoice::check_source(const std::vector<TableId>& tables) {
+  std::ranges::move(source_.check(tables), std::back_inserter(findings_));
+}
+
+bool TableChoice::is_afresh() const {
+  return !keeps_log_ && std::ranges::all_of(states_, [](const auto& entry) {
+    return entry.second.phase == Phase::pending && entry.second.load_id == 0;
+  });
 }
 
 void TableChoice::problem(std::string message, std::string remedy) {
@@ -41,8 +46,8 @@ void TableChoice::problem(std::string message, std::string remedy) {
 }
 
 const TableEntry* TableChoice::find(TableId id) const {
-  const auto found = std::ranges::find(all_, id, &TableEntry::id);
-  return found == all_.end() ? nullptr : &*found;
+  const auto found = places_.find(id);
+  return found == places_.end() ? nullptr : &all_[found->second];
 }
 
 void TableChoice::choose() {
@@ -67,10 +72,12 @@ void TableChoice::choose() {
   }
 }
 
-void TableChoice::check_globs(const TableStates& stored) {
+void TableChoice::check_globs(const StoredRoutes& stored) {
   std::vector<TableName> known = all_names_;
-  known.reserve(known.size() + stored.size());
-  for (const auto& [key, state] : stored) known.push_back(state.schema->name);
+  for (const TableStates* states : {&stored.states, &stored.left}) {
+    for (const auto& [key, state] : *states)
+      known.insert(known.end(), {state.schema->name, state.chosen_name()});
+  }
   const auto check = [&](const char* option, const std::vector<std::string>& globs,
                          const std::vector<std::string>& earlier, bool wildcard_may_miss) {
     for (const std::string& glob : globs) {
@@ -104,22 +111,65 @@ void TableChoice::check_globs(const TableStates& stored) {
               "give the table a MAP too");
     }
   }
-  if (chosen_.empty() && stored.empty() && !has_problem(findings_)) {
+  if (chosen_.empty() && stored.states.empty() && !has_problem(findings_)) {
     problem("there is no table to replicate",
             "check the database name in the source's URL, and --tables and --exclude");
   }
 }
 
-void TableChoice::match_with(Target& target, const TableStates& stored) {
+void TableChoice::match_with(Target& target, const StoredRoutes& stored) {
   const TargetTraits traits = target.traits();
   if (traits.database_identity == source_.catalog().database_identity()) {
     problem("the source and the target are the same database", "give another URL for the target");
     return;
   }
   const TargetNames names(traits, target.list_tables(), source_.catalog().default_schema());
+  left_ = stored.left;
+  const bool is_review = request_.listed != nullptr;
+  const bool follows_ddl = rules_.captures.ddl.is_given;
+  trails_catalog_ = follows_ddl || is_review;
+  keeps_log_ = request_.is_resync && follows_ddl &&
+               std::ranges::any_of(stored.states, [](const auto& entry) {
+                 return entry.second.phase != Phase::pending;
+               });
+  carry_over_all(stored.states, names);
+  if (trails_catalog_ && !is_review && is_afresh()) {
+    trails_catalog_ = false;
+    carry_over_all(stored.states, names);
+  }
+  for (const TableEntry& entry : chosen_) {
+    const auto was_listed = [&] {
+      const auto found = request_.listed->find(entry.id);
+      return found != request_.listed->end() && found->second == entry.name;
+    };
+    if (is_review ? follows_ddl && was_listed() : !trails_catalog_) add_routes(entry, names);
+  }
+  if (states_.empty() && !is_review && !has_problem(findings_)) {
+    problem("there is no table left to replicate", "widen the choice, or run `strait remove`");
+  }
+  std::set<TableId> in_use;
+  std::vector<TableId> to_load;
+  for (const auto& [key, state] : states_) {
+    in_use.insert(state.schema->id);
+    if (is_review && is_checked(state)) to_load.push_back(state.schema->id);
+  }
+  std::erase_if(rules_.tables, [&](const auto& table) { return !in_use.contains(table.first); });
+  if (is_review && to_load.empty()) return findings_.clear();
+  if (is_review) check_source(to_load);
+  check_names(target);
+  check_target(target, stored.states);
+  if (trails_catalog_ && !is_review) try_additions(target, stored, names);
+}
+
+void TableChoice::carry_over_all(const TableStates& stored, const TargetNames& names) {
+  states_.clear();
+  claimed_.clear();
+  released_.clear();
+  rules_.tables.clear();
+  rules_.capture_rules.clear();
   // Routes that are as they were come first, so that none takes another's statement.
   const auto is_unchanged = [&](const TableState& state) {
-    return std::ranges::any_of(routes_of(state.schema->name, names), [&](const Route& route) {
+    return std::ranges::any_of(routes_of(state.chosen_name(), names), [&](const Route& route) {
       return route.rule->key == state.rule && route.target == state.target;
     });
   };
@@ -128,15 +178,35 @@ void TableChoice::match_with(Target& target, const TableStates& stored) {
       if (is_unchanged(state) == unchanged) carry_over(key, state, names);
     }
   }
-  for (const TableEntry& entry : chosen_) add_routes(entry, names);
-  if (states_.empty() && !has_problem(findings_)) {
-    problem("there is no table left to replicate", "widen the choice, or run `strait remove`");
+}
+
+/// Refuses now what the review would, unless renames or drops on the way could change the answer.
+void TableChoice::try_additions(Target& target, const StoredRoutes& stored,
+                                const TargetNames& names) {
+  const bool is_in_step =
+      !stored.is_within_ddl && std::ranges::all_of(states_, [&](const auto& route) {
+        const TableEntry* entry = find(route.second.schema->id);
+        return entry != nullptr && entry->name == route.second.schema->name;
+      });
+  awaits_review_ = !is_in_step;
+  if (!is_in_step || has_problem(findings_)) return;
+  TableChoice trial = *this;
+  // Any other may be about to be created by the trail.
+  const auto is_asked_for = [&](const TableEntry& entry) {
+    return !request_.earlier_filter.selects(entry.name) || rules_.tables.contains(entry.id);
+  };
+  for (const TableEntry& entry : chosen_) {
+    awaits_review_ |= !is_asked_for(entry);
+    if (is_asked_for(entry)) trial.add_routes(entry, names);
   }
-  std::set<TableId> in_use;
-  for (const auto& [key, state] : states_) in_use.insert(state.schema->id);
-  std::erase_if(rules_.tables, [&](const auto& table) { return !in_use.contains(table.first); });
-  check_names(target);
-  check_target(target, stored);
+  if (trial.claimed_ == claimed_) return;
+  awaits_review_ = true;
+  trial.checks_only_loads_ = true;
+  trial.check_names(target);
+  trial.check_target(target, stored.states);
+  std::ranges::copy_if(trial.findings_, std::back_inserter(findings_), [](const Finding& finding) {
+    return finding.severity == Severity::problem;
+  });
 }
 
 const TableRule* TableChoice::capture_rule(const TableName& name) const {
@@ -150,20 +220,27 @@ std::vector<Route> TableChoice::routes_of(const TableName& name, const TargetNam
   return routes;
 }
 
-/// The statement that a stored route goes on under, or null. A renamed table answers to both of
+/// The statement that a stored route goes on under, or null. A renamed table answers to each of
 /// its names, and keeps its target.
-const TableRule* TableChoice::claim_route(const TableState& state, const TableEntry* entry,
+const TableRule* TableChoice::claim_route(TableState& state, const TableEntry* entry,
                                           const TargetNames& names) {
   const TableId id = state.schema->id;
+  const TableName present = entry != nullptr ? entry->name : state.schema->name;
+  if (!trails_catalog_ && matches_any(rules_.applies.globs.exclude, present)) return nullptr;
   std::vector<Route> routes;
-  for (const TableName& name :
-       {state.schema->name, entry != nullptr ? entry->name : state.schema->name}) {
+  std::optional<TableName> chosen;
+  for (const TableName& name : {state.chosen_name(), state.schema->name}) {
     if (matches_any(rules_.applies.globs.exclude, name)) return nullptr;
+  }
+  for (const TableName& name : {state.chosen_name(), state.schema->name, present}) {
     std::ranges::move(routes_of(name, names), std::back_inserter(routes));
+    if (!chosen && !routes.empty()) chosen = name;
     if (const TableRule* rule = capture_rule(name);
         rule != nullptr && rules_.capture_rules.emplace(id, rule).second)
       rules_.tables[id] = name;
   }
+  if (!trails_catalog_) state.set_source_name(present);
+  state.chosen_as = chosen == state.schema->name ? std::nullopt : chosen;
   std::erase_if(routes, [&](const Route& route) { return claimed_.contains({id, route.rule}); });
   const auto likeness = [&](const Route& route) {
     return (route.target == state.target ? 2 : 0) + (route.rule->key == state.rule ? 1 : 0);
@@ -176,22 +253,28 @@ const TableRule* TableChoice::claim_route(const TableState& state, const TableEn
 }
 
 void TableChoice::carry_over(TableId key, TableState state, const TargetNames& names) {
-  const TableName known_as = state.schema->name;
+  const TableName known_as = state.chosen_name();
+  const TableName stored_name = state.schema->name;
   const TableId id = state.schema->id;
   const TableEntry* entry = find(id);
   const TableRule* rule = claim_route(state, entry, names);
   if (rule != nullptr) state.rule = rule->key;
-  if (matches_any(request_.reload, known_as) ||
+  if (matches_any(request_.reload, known_as) || matches_any(request_.reload, stored_name) ||
       (entry != nullptr && matches_any(request_.reload, entry->name))) {
     state.phase = Phase::pending;
     state.keep_rows = false;
+    state.load_id = 0;
   }
   // A reload follows the name when another table has taken it.
-  const auto successor = std::ranges::find(chosen_, known_as, &TableEntry::name);
-  const bool succeeded = state.phase == Phase::pending && successor != chosen_.end() &&
-                         successor->id != id && !claimed_.contains({successor->id, rule});
-  // A dropped table keeps its place until apply reaches the drop, and stops there.
-  if (rule != nullptr && !succeeded && (entry != nullptr || state.phase == Phase::live)) {
+  const auto successor = state.phase == Phase::pending && !trails_catalog_
+                             ? std::ranges::find(chosen_, known_as, &TableEntry::name)
+                             : chosen_.end();
+  const bool succeeded = successor != chosen_.end() && successor->id != id &&
+                         !claimed_.contains({successor->id, rule});
+  // A dropped table keeps its place until apply reaches the drop.
+  const bool awaits_drop =
+      state.phase == Phase::live || (trails_catalog_ && rules_.captures.ddl.is_given);
+  if (rule != nullptr && !succeeded && (entry != nullptr || awaits_drop)) {
     states_[key] = std::move(state);
     return;
   }
@@ -207,8 +290,8 @@ TableId TableChoice::add_state(const TableEntry& entry, TableState state) {
   if (rules_.capture_rules.emplace(entry.id, capture_rule(entry.name)).second)
     rules_.tables[entry.id] = entry.name;
   state.schema = rules_.captured(source_.catalog().describe(entry.id).schema);
-  TableId key = entry.id;
-  while (states_.contains(key)) key = random_number() >> 2 | TableId{1} << 61;
+  state.chosen_as.reset();
+  const TableId key = free_key(states_, entry.id);
   states_[key] = std::move(state);
   return key;
 }
@@ -222,13 +305,43 @@ void TableChoice::add_routes(const TableEntry& entry, const TargetNames& names) 
   const TableName old_name = known == rules_.tables.end() ? entry.name : known->second;
   for (const Route& route : routes_of(entry.name, names)) {
     const TablePattern& source = route.rule->source;
+    if (source.has_wildcard() && is_displaced(left_, entry.id)) continue;
     if (old_name != entry.name && source.has_wildcard() &&
         source.matches(old_name, rules_.applies.exact_names) &&
         std::ranges::count(routes_of(old_name, names), route.rule, &Route::rule) == 0)
       continue;
-    if (claimed_.emplace(entry.id, route.rule).second)
-      new_.insert(add_state(entry, {.target = route.target, .rule = route.rule->key}));
+    const bool may_not_be_created =
+        trails_catalog_ && rules_.ddl_left_out(entry.name).contains(DdlOperation::create_table);
+    if ((may_not_be_created && !names.has(route.target)) ||
+        !claimed_.emplace(entry.id, route.rule).second)
+      continue;
+    TableState state{.target = route.target, .rule = route.rule->key};
+    const bool has_copy = take_place(state, entry);
+    const TableId key = add_state(entry, std::move(state));
+    if (!has_copy) new_.insert(key);
   }
+}
+
+/// A table that has been given another's name, as by an online schema change, takes its place.
+/// Returns whether there is a copy that is then its own to load.
+bool TableChoice::take_place(TableState& state, const TableEntry& entry) {
+  if (!rules_.captures.ddl.is_given) return false;
+  const auto has_its_target = [&](const auto& holder) {
+    return holder.second.target == state.target &&
+           (holder.second.has_left ||
+            (holder.second.chosen_as == entry.name && holder.second.schema->id != entry.id));
+  };
+  // A first load of many tables has nothing to look through.
+  for (TableStates* holders : {&left_, trails_catalog_ ? &states_ : &left_}) {
+    const auto holder = std::ranges::find_if(*holders, has_its_target);
+    if (holder == holders->end()) continue;
+    state.created_by_us = holder->second.created_by_us;
+    state.definition = holder->second.definition;
+    released_.push_back(holder->first);
+    holders->erase(holder);
+    return rules_.map_of(state).keeps_operations();
+  }
+  return false;
 }
 
 }  // namespace strait

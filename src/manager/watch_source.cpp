@@ -14,12 +14,12 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kInterval = 2s;
-constexpr int kIntervalsBetweenListings = 5;
+constexpr int kIntervalsBetweenListings = 2;
 constexpr uint64_t kFirstRetentionWarning = uint64_t{8} << 30;
 
 class SourceWatch {
  public:
-  explicit SourceWatch(const WatchContext& context) : context_(context) {}
+  explicit SourceWatch(const WatchContext& context) : context_(context), seen_(context.known) {}
 
   void run(const std::stop_token& stop) {
     const auto source = context_.open_source(stop);
@@ -51,8 +51,7 @@ class SourceWatch {
     for (const TableEntry& table : catalog.list_tables()) {
       if (seen_.insert(table.id).second && !first_listing && !table.why_not_capturable &&
           context_.selects(table.name)) {
-        log::warn(fmt::format("{} is new on the source; {}", table.name.display(),
-                              context_.new_table_advice));
+        context_.on_new_table(table.name);
       }
     }
   }

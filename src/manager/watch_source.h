@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <stop_token>
 
 #include "engine/source.h"
@@ -10,7 +11,8 @@ namespace strait {
 struct WatchContext {
   std::function<std::unique_ptr<Source>(std::stop_token)> open_source;
   std::function<bool(const TableName&)> selects;
-  const char* new_table_advice;
+  std::function<void(const TableName&)> on_new_table;
+  std::set<TableId> known;  ///< Empty for those that it finds at first.
   std::function<void(const LogRetention&)> on_retention;  ///< May be empty.
 };
 

@@ -8,7 +8,6 @@
 #include "mapping/row_mapper.h"
 
 namespace strait {
-namespace {
 
 const TargetColumn* find_column(const TargetTable& table, const std::string& name) {
   const auto found = std::ranges::find_if(table.columns, [&](const TargetColumn& column) {
@@ -16,6 +15,8 @@ const TargetColumn* find_column(const TargetTable& table, const std::string& nam
   });
   return found == table.columns.end() ? nullptr : &*found;
 }
+
+namespace {
 
 Error unfit(const TableBinding& binding, std::string cause, std::string_view remedy) {
   return {fmt::format("table {} on the target cannot take the rows of {}",
@@ -149,7 +150,7 @@ void require_mirrored_change(Target& target, const TableSchema& before, const Ta
   if (pending.empty()) return;
   throw Error(
       fmt::format("the schema of {} changed on the source", after.name.display()),
-      fmt::format("{}; schema changes are not replicated", fmt::join(pending, ", ")),
+      fmt::format("{}; this change is not replicated", fmt::join(pending, ", ")),
       fmt::format("make the same change to {0} on the target and run the same command again; or "
                   "drop {0} there and add --reload {1}",
                   name.display(), after.name.display()));

@@ -12,6 +12,9 @@ class RowMapper;
                                             const std::string& source_default_schema,
                                             const TargetTraits& target);
 
+/// Null when there is none.
+[[nodiscard]] const TargetColumn* find_column(const TargetTable& table, const std::string& name);
+
 /// Joins the columns by name, or throws when the target could not take the source's rows unaltered.
 [[nodiscard]] TableBinding bind_table(Target& target, SchemaRef source, TargetTable table);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "mapping/captured_change.h"
 
 namespace strait {
 namespace {
@@ -33,6 +34,12 @@ void compress(const TableRule& rule, const TableSchema& table, std::span<Value> 
   }
   if (drops_old_values(rule, after.empty() ? RecordKind::remove : RecordKind::update))
     keep_only_key(before, table);
+}
+
+bool leaves_nothing_out(const DdlClause& clause) {
+  return clause.includes && clause.operation.empty() && clause.object_type.empty() &&
+         !clause.name && clause.scope != DdlClause::Scope::unmapped &&
+         clause.scope != DdlClause::Scope::other;
 }
 
 }  // namespace
@@ -67,7 +74,11 @@ bool ChunkMapper::changes_nothing() const {
            on[Toggle::truncates] && !on[Toggle::trim_var_spaces] && !on[Toggle::compress_updates] &&
            !drops_old_values(rule);
   };
-  return std::ranges::all_of(rules_.rules, is_plain);
+  return std::ranges::all_of(rules_.rules, is_plain) &&
+         std::ranges::all_of(rules_.ddl.clauses, leaves_nothing_out) &&
+         std::ranges::all_of(rules_.rules, [&](const TableRule& rule) {
+           return rule.trail == trail_ || !rules_.ddl.is_given;
+         });
 }
 
 void ChunkMapper::use_schemas(const std::shared_ptr<const SchemaSet>& schemas) {
@@ -83,15 +94,20 @@ void ChunkMapper::use_schemas(const std::shared_ptr<const SchemaSet>& schemas) {
   for (size_t slot = 0; slot < schemas->size(); ++slot) {
     const SchemaRef& schema = (*schemas)[slot];
     if (!schema || (input_ && slot < input_->size() && (*input_)[slot] == schema)) continue;
-    open(schema, by_slot_[slot], *mapped);
+    unusable_.erase(slot);
+    try {
+      open(schema, by_slot_[slot], *mapped);
+    } catch (const Error& error) {
+      unusable_.emplace(slot, error);
+    }
   }
   input_ = schemas;
   output_ = std::move(mapped);
 }
 
-void ChunkMapper::open(const SchemaRef& schema, std::deque<Outlet>& outlets, SchemaSet& mapped) {
+void ChunkMapper::open(const SchemaRef& schema, std::deque<Outlet>& opened, SchemaSet& mapped) {
   std::vector<SchemaSlot> free_slots;
-  for (; !outlets.empty(); outlets.pop_back()) free_slots.push_back(outlets.back().slot);
+  for (; !opened.empty(); opened.pop_back()) free_slots.push_back(opened.back().slot);
   const auto known = tables_.find(schema->id);
   for (Route& route : find_captures(rules_, known == tables_.end() ? schema->name : known->second,
                                     names_, trail_)) {
@@ -100,11 +116,16 @@ void ChunkMapper::open(const SchemaRef& schema, std::deque<Outlet>& outlets, Sch
       mapped.emplace_back();
     }
     const TableRule& rule = *route.rule;
-    Outlet& outlet = outlets.emplace_back(std::move(route), free_slots.back());
+    Outlet& outlet = opened.emplace_back(std::move(route), free_slots.back());
     free_slots.pop_back();
     mapped[outlet.slot] =
         captured_schema(outlet.mapper.emplace(schema, rule, nullptr, rules_), outlet.route.target);
   }
+}
+
+std::deque<ChunkMapper::Outlet>& ChunkMapper::outlets(SchemaSlot slot) {
+  if (unusable_.contains(slot)) throw Error(unusable_.at(slot));
+  return by_slot_[slot];
 }
 
 Chunk ChunkMapper::map(const Chunk& chunk, std::string_view& rest, bool commit_follows) {
@@ -139,18 +160,20 @@ void ChunkMapper::pass(const Record& record, std::string_view encoded) {
   if (skips_transaction_) return;
   switch (record.kind) {
     case RecordKind::begin:
+    case RecordKind::counter:
     case RecordKind::heartbeat: return builder_.append_encoded(encoded);
+    case RecordKind::ddl: return pass_ddl(record);
     case RecordKind::commit: return builder_.commit(record.position);
     case RecordKind::reshape:
-      for (const Outlet& to : by_slot_[record.slot]) builder_.reshape(to.slot);
+      for (const Outlet& to : outlets(record.slot)) builder_.reshape(to.slot);
       return;
     case RecordKind::diverge:
-      for (const Outlet& to : by_slot_[record.slot]) builder_.diverge(to.slot, record.text);
+      for (const Outlet& to : outlets(record.slot)) builder_.diverge(to.slot, record.text);
       return;
     case RecordKind::truncate: {
       std::vector<SchemaSlot> slots;
       for (const SchemaSlot slot : record.slots) {
-        for (const Outlet& to : by_slot_[slot]) {
+        for (const Outlet& to : outlets(slot)) {
           if (!to.route.rule->toggles[Toggle::truncates] ||
               !to.mapper->takes_truncate(context, environment_))
             continue;
@@ -163,12 +186,44 @@ void ChunkMapper::pass(const Record& record, std::string_view encoded) {
     }
     default:
       ++context.ordinal;
-      for (Outlet& to : by_slot_[record.slot]) {
+      for (Outlet& to : outlets(record.slot)) {
         if (to.route.rule->toggles.takes(record.kind) && !events.ignores(position_))
           pass_change(to, record);
       }
   }
   context.is_first = false;
+}
+
+void ChunkMapper::pass_ddl(const Record& record) {
+  SchemaChange change = parse_change(record.text);
+  const TableSchema& first = change.table();
+  const auto known = tables_.find(first.id);
+  const TableName& name = known == tables_.end() ? first.name : known->second;
+  change.left_out.merge(rules_.ddl.left_out(first.name, true, rules_.exact_names));
+  const auto add_slot = [&](const TableSchema& schema) {
+    auto extended = std::make_shared<SchemaSet>(*output_);
+    extended->push_back(std::make_shared<TableSchema>(schema));
+    output_ = std::move(extended);
+    return static_cast<SchemaSlot>(output_->size() - 1);
+  };
+  const std::vector<Route> routes = find_captures(rules_, name, names_, trail_);
+  const bool keeps_statement =
+      known != tables_.end() && change.after && change.after->schema.id == first.id;
+  for (const Route& route : routes) {
+    if (change.renames_table() && !keeps_statement)
+      require_statement_for_new_name(change, route, rules_);
+    const SchemaChange captured = captured_change(change, route, rules_);
+    builder_.ddl(add_slot(captured.table()), serialize_change(captured));
+  }
+  if (!routes.empty() || !rules_.ddl.is_given) return;
+  // It goes to every trail, but shows no more of the table than the trail with its rows does.
+  for (const TableRule& rule : rules_.rules) {
+    for (const Route& route : find_captures(rules_, name, names_, rule.trail)) {
+      SchemaChange captured = captured_change(change, route, rules_);
+      captured.rows_are_elsewhere = true;
+      return builder_.ddl(add_slot(captured.table()), serialize_change(captured));
+    }
+  }
 }
 
 /// A Replicat could not tell that the truncate is of a part of its table.

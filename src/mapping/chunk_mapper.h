@@ -37,8 +37,10 @@ class ChunkMapper {
   };
 
   void use_schemas(const std::shared_ptr<const SchemaSet>& schemas);
-  void open(const SchemaRef& schema, std::deque<Outlet>& outlets, SchemaSet& mapped);
+  void open(const SchemaRef& schema, std::deque<Outlet>& opened, SchemaSet& mapped);
+  std::deque<Outlet>& outlets(SchemaSlot slot);
   void pass(const Record& record, std::string_view encoded);
+  void pass_ddl(const Record& record);
   void require_own_name(const Outlet& to) const;
   void pass_change(Outlet& to, const Record& record);
   void write_change(Outlet& to, Frame& frame, RowMapper::Verdict verdict);
@@ -53,6 +55,8 @@ class ChunkMapper {
   std::shared_ptr<const SchemaSet> input_;
   std::shared_ptr<const SchemaSet> output_;
   std::deque<std::deque<Outlet>> by_slot_;
+  /// A statement need not fit a schema that has no rows, such as the one before a schema change.
+  std::map<size_t, Error> unusable_;
 
   Position resume_;
   Position position_;

@@ -48,14 +48,15 @@ uint64_t read_discards(FileSystem& files, const std::string& path,
 }
 
 DiscardFile::DiscardFile(FileSystem& files, DiscardOptions options, std::string trail,
-                         const Position& resume)
+                         const Position& resume, uint64_t committed_size)
     : files_(&files), options_(std::move(options)), trail_(std::move(trail)) {
   if (path().empty() || !files.exists(path())) return;
   open();
   std::optional<uint64_t> uncommitted;
   const uint64_t end = read_discards(files, path(), [&](const Discard& discard, uint64_t offset) {
     if (discard.group != options_.group) throw shared();
-    if (!uncommitted && !trail_.empty() && discard.trail == trail_ && discard.position >= resume)
+    if (!uncommitted && !trail_.empty() && discard.trail == trail_ && discard.position >= resume &&
+        offset >= committed_size)
       uncommitted = offset;
     if (!uncommitted) watch(discard);
   });

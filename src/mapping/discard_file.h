@@ -30,8 +30,10 @@ class DiscardFile {
   /// Keeps nothing.
   DiscardFile() = default;
 
-  /// The group has come to `resume` in that trail.
-  DiscardFile(FileSystem& files, DiscardOptions options, std::string trail, const Position& resume);
+  /// The group has come to `resume` in that trail. The first `committed_size` bytes stay in any
+  /// case, for a transaction that was committed in part.
+  DiscardFile(FileSystem& files, DiscardOptions options, std::string trail, const Position& resume,
+              uint64_t committed_size = 0);
 
   void add(Discard::Kind kind, const Route& route, const SchemaRef& table, const Record& record,
            const ChangeContext& context, const Error& error);

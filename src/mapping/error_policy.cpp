@@ -54,14 +54,17 @@ bool ErrorPolicy::add(std::string code, const ErrorResponse& response) {
 
 ErrorResponse ErrorPolicy::respond(const Error& error) const {
   if (!is_about_the_change(error)) return {};
-  const ErrorCode& code = error.error_code();
+  return find_response(error.error_code()).value_or(ErrorResponse());
+}
+
+std::optional<ErrorResponse> ErrorPolicy::find_response(const ErrorCode& code) const {
   const auto means_it = [&](int number) {
     return (number != 0 && number == code.native) || number == read_number(code.sqlstate, 36) ||
            std::ranges::any_of(kCommonNumbers, [&](const auto& common) {
              return common.first == number && common.second == code.sqlstate;
            });
   };
-  ErrorResponse otherwise;
+  std::optional<ErrorResponse> otherwise;
   for (const Rule& rule : std::views::reverse(rules_)) {
     if (rule.code == code.sqlstate || (rule.number && means_it(*rule.number))) return rule.response;
     if (rule.code == "DEFAULT") otherwise = rule.response;

@@ -36,6 +36,9 @@ class ErrorPolicy {
   /// An error that is not about the change, such as a full disk, always abends.
   [[nodiscard]] ErrorResponse respond(const Error& error) const;
 
+  /// Whatever the error is about. Nullopt when no rule is for it.
+  [[nodiscard]] std::optional<ErrorResponse> find_response(const ErrorCode& code) const;
+
   /// For when the exceptions map has failed too.
   [[nodiscard]] ErrorResponse respond_again(const Error& error) const;
 

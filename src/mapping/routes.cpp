@@ -57,6 +57,10 @@ TargetNames::TargetNames(TargetTraits traits, const std::vector<TableName>& tabl
     by_folded_name_.emplace(ascii_lower(table.display()), table);
 }
 
+bool TargetNames::has(const TableName& table) const {
+  return by_folded_name_.contains(ascii_lower(table.display()));
+}
+
 TableName TargetNames::resolve(const TablePattern& target, const TableName& source,
                                bool exact_case) const {
   const std::string default_schema = traits_.default_schema.value_or("");
@@ -65,8 +69,7 @@ TableName TargetNames::resolve(const TablePattern& target, const TableName& sour
       (target.schema.text.empty() || (target.schema.text == "*" && !traits_.default_schema));
   if (by_default) {
     TableName apart = default_target_name(source, source_default_schema_.value_or(""), traits_);
-    if (source_default_schema_ || by_folded_name_.contains(ascii_lower(apart.display())))
-      return apart;
+    if (source_default_schema_ || has(apart)) return apart;
     return {default_schema, source.name};
   }
   const bool has_schema = traits_.default_schema && !target.schema.text.empty();
@@ -121,6 +124,24 @@ std::vector<Route> find_captures(const RuleSet& rules, const TableName& source,
     add_route(routes, {&rule, std::move(name)});
   }
   return routes;
+}
+
+bool is_replicated(const RuleSet& captures, const RuleSet& applies, const TableName& name,
+                   std::span<const TableName> siblings) {
+  return !find_captures(captures, name, siblings, 0).empty() &&
+         std::ranges::any_of(find_routes(applies, name, siblings, TargetNames({}, {}, {})),
+                             [](const Route& route) { return route.rule->target.has_value(); });
+}
+
+bool may_share_target(const TableRule& rule, const RuleSet& rules) {
+  if (rule.target->table.has_wildcard()) return false;
+  return rule.source.table.has_wildcard() ||
+         (rule.source.schema.has_wildcard() && !rule.target->schema.has_wildcard()) ||
+         std::ranges::any_of(rules.rules, [&](const TableRule& other) {
+           return other.target &&
+                  equal_ignoring_case(other.target->display(), rule.target->display()) &&
+                  !equal_ignoring_case(other.source.display(), rule.source.display());
+         });
 }
 
 std::vector<Finding> unmatched_statements(const RuleSet& rules, std::span<const TableName> tables) {

@@ -25,6 +25,9 @@ class TargetNames {
   [[nodiscard]] TableName resolve(const TablePattern& target, const TableName& source,
                                   bool exact_case) const;
 
+  /// Whether the target has such a table, in any letter case.
+  [[nodiscard]] bool has(const TableName& table) const;
+
  private:
   TargetTraits traits_;
   std::multimap<std::string, TableName> by_folded_name_;
@@ -40,6 +43,13 @@ class TargetNames {
 /// An Extract's, for one of its trails. Their targets are the names that the trail gives the table.
 [[nodiscard]] std::vector<Route> find_captures(const RuleSet& rules, const TableName& source,
                                                std::span<const TableName> siblings, size_t trail);
+
+/// Whether some TABLE and some MAP statement take a table of that name.
+[[nodiscard]] bool is_replicated(const RuleSet& captures, const RuleSet& applies,
+                                 const TableName& name, std::span<const TableName> siblings);
+
+/// Whether, by the statements alone, other source tables may go to the rule's target table.
+[[nodiscard]] bool may_share_target(const TableRule& rule, const RuleSet& rules);
 
 /// One for each statement that matches none of `tables`: a problem, unless it has a wildcard.
 [[nodiscard]] std::vector<Finding> unmatched_statements(const RuleSet& rules,

@@ -1,6 +1,7 @@
 #include "mapping/table_rule.h"
 
 #include <algorithm>
+#include "mapping/expression/compiler.h"
 
 namespace strait {
 
@@ -22,6 +23,12 @@ bool Toggles::makes_history() const {
 bool TableRule::tolerates_errors() const {
   return toggles[Toggle::handle_collisions] || toggles[Toggle::insert_missing_updates] ||
          toggles[Toggle::override_duplicates] || !errors.always_abends();
+}
+
+bool TableRule::assigns(std::string_view column) const {
+  return std::ranges::any_of(column_map, [&](const Assignment& entry) {
+    return find_name(std::array{column}, entry.name.text, entry.name.quoted).has_value();
+  });
 }
 
 bool TableRule::keeps_operations() const {

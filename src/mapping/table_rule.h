@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "engine/sql_session.h"
+#include "mapping/ddl_rules.h"
 #include "mapping/error_policy.h"
 #include "mapping/names.h"
 #include "mapping/table_filter.h"
@@ -162,6 +163,14 @@ struct TableRule {
 
   /// Whether each insert, update and delete stays what it is.
   [[nodiscard]] bool keeps_operations() const;
+
+  [[nodiscard]] bool copies_as_is() const {
+    return keeps_operations() && !has_column_map && listed_columns.empty() && filters.empty() &&
+           key_columns.empty() && !wants_old_rows;
+  }
+
+  /// Whether its COLMAP gives the column a value.
+  [[nodiscard]] bool assigns(std::string_view column) const;
 };
 
 struct Exclusion {
@@ -175,6 +184,7 @@ struct RuleSet {
   std::vector<Exclusion> exclusions;
   TableFilter globs;
   UnfitPolicy unfit;
+  DdlRules ddl;
   bool exact_names = false;
   bool spares_named_tables = false;  ///< From exclusions by wildcard.
   bool keeps_statistics = false;     ///< Some expression asks for them.

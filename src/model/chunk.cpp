@@ -42,6 +42,8 @@ std::string_view to_string(RecordKind kind) {
     case RecordKind::truncate: return "truncate";
     case RecordKind::reshape: return "reshape";
     case RecordKind::diverge: return "diverge";
+    case RecordKind::ddl: return "ddl";
+    case RecordKind::counter: return "counter";
     case RecordKind::heartbeat: return "heartbeat";
     case RecordKind::commit: return "commit";
     case RecordKind::progress: return "progress";
@@ -103,6 +105,17 @@ void ChunkBuilder::diverge(SchemaSlot slot, std::string_view how) {
   append_sized(chunk_.records, how);
 }
 
+void ChunkBuilder::ddl(SchemaSlot slot, std::string_view change) {
+  start(RecordKind::ddl);
+  append_varint(chunk_.records, slot);
+  append_sized(chunk_.records, change);
+}
+
+void ChunkBuilder::counter(std::string_view counter) {
+  start(RecordKind::counter);
+  append_sized(chunk_.records, counter);
+}
+
 void ChunkBuilder::heartbeat(const Heartbeat& heartbeat) {
   start(RecordKind::heartbeat);
   append_varint(chunk_.records, heartbeat.run);
@@ -150,7 +163,9 @@ const Record* RecordReader::next() {
       for (uint64_t left = bytes_.varint(); left > 0; --left) record_.slots.push_back(read_slot());
       break;
     case RecordKind::reshape: record_.slot = read_slot(); break;
+    case RecordKind::counter: record_.text = bytes_.sized(); break;
     case RecordKind::diverge:
+    case RecordKind::ddl:
       record_.slot = read_slot();
       record_.text = bytes_.sized();
       break;

@@ -42,6 +42,8 @@ enum class RecordKind : uint8_t {
   truncate = 'T',  ///< Empties the tables in `slots` together.
   reshape = 'S',   ///< The table has this schema from here on, whether or not rows follow.
   diverge = 'X',   ///< The table's rows changed in a way the log does not show; `text` says how.
+  ddl = 'A',       ///< `text` is a SchemaChange. The slot has the table as it first was.
+  counter = 'Q',   ///< `text` is a Counter.
   heartbeat = 'H',
   commit = 'C',
   progress = 'P',  ///< Between transactions: the source has nothing more before `position`.
@@ -70,12 +72,12 @@ struct Record {
   RecordKind kind = RecordKind::begin;
   TransactionHeader transaction;  ///< begin
   std::string_view position;      ///< commit, progress: where to resume
-  SchemaSlot slot = 0;            ///< insert, update, remove, reshape, diverge
+  SchemaSlot slot = 0;            ///< insert, update, remove, reshape, diverge, ddl
   std::string_view before;        ///< An encoded row for decode_row, or empty.
   std::string_view after;         ///< Likewise.
   std::string_view tokens;        ///< Names and values that travel with a change, each sized.
   std::vector<SchemaSlot> slots;  ///< truncate
-  std::string_view text;          ///< diverge
+  std::string_view text;          ///< diverge, ddl, counter
   Heartbeat heartbeat;
 };
 
@@ -100,6 +102,8 @@ class ChunkBuilder {
   void truncate(std::span<const SchemaSlot> slots);
   void reshape(SchemaSlot slot);
   void diverge(SchemaSlot slot, std::string_view how);
+  void ddl(SchemaSlot slot, std::string_view change);
+  void counter(std::string_view counter);
   void heartbeat(const Heartbeat& heartbeat);
   void commit(std::string_view resume);
   void progress(std::string_view resume);

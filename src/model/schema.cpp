@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "base/bytes.h"
+#include "model/model_json.h"
 
 namespace strait {
 namespace {
@@ -90,30 +90,42 @@ const Column* TableSchema::find_column(std::string_view column_name) const {
   return found == columns.end() ? nullptr : &*found;
 }
 
-std::string serialize_schema(const TableSchema& schema) {
-  Json columns = Json::array();
-  for (const Column& column : schema.columns) columns.push_back(column_to_json(column));
-  return Json{{"id", schema.id},           {"schema", schema.name.schema},
-              {"table", schema.name.name}, {"columns", columns},
-              {"key", schema.key},         {"whole_old_rows", schema.whole_old_rows}}
-      .dump();
-}
-
-TableSchema parse_schema(std::string_view json) try {
-  const Json parsed = Json::parse(json, [](int depth, Json::parse_event_t, const Json&) {
-    if (depth > kMaxNesting) throw MalformedBytes("a schema is nested too deeply");
+Json parse_shallow_json(std::string_view text, const char* what) {
+  return Json::parse(text, [&](int depth, Json::parse_event_t, const Json&) {
+    if (depth > kMaxNesting) throw MalformedBytes(std::string(what) + " is nested too deeply");
     return true;
   });
-  TableSchema schema{parsed.at("id"), {parsed.at("schema"), parsed.at("table")}, {}, {}};
-  for (const Json& column : parsed.at("columns"))
-    schema.columns.push_back(column_from_json(column));
-  parsed.at("key").get_to(schema.key);
-  parsed.at("whole_old_rows").get_to(schema.whole_old_rows);
+}
+
+void to_json(Json& json, const TableName& name) {
+  json = {{"schema", name.schema}, {"name", name.name}};
+}
+
+void from_json(const Json& json, TableName& name) { name = {json.at("schema"), json.at("name")}; }
+
+void to_json(Json& json, const TableSchema& schema) {
+  Json columns = Json::array();
+  for (const Column& column : schema.columns) columns.push_back(column_to_json(column));
+  json = {{"id", schema.id},           {"schema", schema.name.schema},
+          {"table", schema.name.name}, {"columns", columns},
+          {"key", schema.key},         {"whole_old_rows", schema.whole_old_rows}};
+}
+
+void from_json(const Json& json, TableSchema& schema) {
+  schema = {json.at("id"), {json.at("schema"), json.at("table")}, {}, {}};
+  for (const Json& column : json.at("columns")) schema.columns.push_back(column_from_json(column));
+  json.at("key").get_to(schema.key);
+  json.at("whole_old_rows").get_to(schema.whole_old_rows);
   if (std::ranges::any_of(schema.key,
                           [&](size_t index) { return index >= schema.columns.size(); })) {
     throw MalformedBytes("a schema's key names a column that it lacks");
   }
-  return schema;
+}
+
+std::string serialize_schema(const TableSchema& schema) { return Json(schema).dump(); }
+
+TableSchema parse_schema(std::string_view json) try {
+  return parse_shallow_json(json, "a schema");
 } catch (const Json::exception& error) {
   throw MalformedBytes(std::string("a schema is not valid: ") + error.what());
 }

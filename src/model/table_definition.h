@@ -23,6 +23,8 @@ struct IndexDefinition {
 
   bool native_is_constraint = false;
   std::string native;  ///< The definition that follows the index's or constraint's name and table.
+
+  bool operator==(const IndexDefinition&) const = default;
 };
 
 /// What becomes of the child rows when their parent is deleted or changes its key.
@@ -52,6 +54,17 @@ struct NativeAlteration {
 
   /// The name of a check that older rows may break, and that must therefore follow them.
   std::optional<std::string> late_check;
+
+  std::string undo;  ///< The clause that takes it back; empty when there is none.
+
+  bool operator==(const NativeAlteration&) const = default;
+};
+
+struct NativeColumn {
+  std::string name;
+  std::string declaration;  ///< From its name on.
+
+  bool operator==(const NativeColumn&) const = default;
 };
 
 /// An object that must exist before the table, or some part of it, can.
@@ -68,6 +81,8 @@ struct NativeObject {
   std::vector<NativeAlteration> alterations;  ///< Of a domain.
   std::vector<std::string> labels;            ///< Of an enum.
   std::string owning_column;                  ///< Of a sequence that belongs to the table.
+
+  bool operator==(const NativeObject&) const = default;
 };
 
 /// All that a target needs to create a copy of a table. Fields called native are SQL in `dialect`,
@@ -85,8 +100,17 @@ struct TableDefinition {
 
   std::string dialect;
   std::vector<NativeObject> native_prerequisites;  ///< In the order to create them.
-  std::vector<std::string> native_columns;         ///< Every column's declaration, in order.
+  std::vector<NativeColumn> native_columns;        ///< Generated ones too, in order.
   std::vector<NativeAlteration> native_alterations;
+
+  /// Null when there is none.
+  [[nodiscard]] const NativeColumn* native_column(std::string_view name) const;
+
+  bool operator==(const TableDefinition&) const = default;
 };
+
+/// The definition with the columns of `schema`, and with only what those can carry. A column keeps
+/// its native declaration while its type is the same.
+[[nodiscard]] TableDefinition with_schema(TableDefinition definition, TableSchema schema);
 
 }  // namespace strait

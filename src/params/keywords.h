@@ -129,6 +129,9 @@ void read_database_options(const Use& use);
 void read_log_options(const Use& use);
 void read_fetch_options(const Use& use);
 void read_ddl_options(const Use& use);
+void read_ddl(const Use& use);
+void read_ddl_error(const Use& use);
+void read_sequence(const Use& use);
 
 /// Skips `FORMAT RELEASE x.y`, past its first word.
 void read_format(const Use& use, Origin origin);

@@ -211,18 +211,32 @@ void read_fetch_options(const Use& use) {
 }
 
 void read_ddl_options(const Use& use) {
-  read_options(use,
-               {{Support::notice,
-                 "REPORT NOREPORT ADDTRANDATA UPDATEMETADATA REMOVECOMMENTS BEFORE AFTER NOTAG "
-                 "DEFAULTUSERPASSWORD= DEFAULTUSERPASSWORDALIAS= REPLICATEPASSWORD "
-                 "NOREPLICATEPASSWORD USEPASSWORDVERIFIERLEVEL= ABEND RETRYOP RETRYDELAY= "
-                 "MAXRETRIES= ENCRYPTKEY= BLOWFISH AES128 AES192 AES256",
-                 "It is for Oracle"},
-                {Support::later,
-                 "GETREPLICATES IGNOREREPLICATES GETAPPLOPS IGNOREAPPLOPS MAPDERIVED "
-                 "NOMAPDERIVED IGNOREMAPPING MAPSCHEMAS MAPSESSIONSCHEMA= CROSSRENAME "
-                 "NOCROSSRENAME CAPTUREGLOBALTEMPTABLE USEOWNERFORSESSION",
-                 ""}});
+  Cursor& in = use.in;
+  DdlRules& rules = use.parameters().rules.ddl;
+  in.more();
+  do {
+    if (const std::string word = in.peek_word();
+        word == "KEEPDROPPEDTABLES" || word == "KEEPDROPPEDCOLUMNS") {
+      if (!use.is_in(FileKind::replicat))
+        use.report(Support::refused, in.origin(), word, "It belongs in the Replicat's file");
+      (in.word() == "KEEPDROPPEDTABLES" ? rules.keeps_dropped_tables
+                                        : rules.keeps_dropped_columns) = true;
+      continue;
+    }
+    read_option(use, {{Support::notice, "REPORT NOREPORT MAPDERIVED",
+                       "Each schema change is reported, and an index follows its table"},
+                      {Support::notice,
+                       "ADDTRANDATA UPDATEMETADATA REMOVECOMMENTS BEFORE AFTER NOTAG "
+                       "DEFAULTUSERPASSWORD= DEFAULTUSERPASSWORDALIAS= REPLICATEPASSWORD "
+                       "NOREPLICATEPASSWORD USEPASSWORDVERIFIERLEVEL= ABEND RETRYOP RETRYDELAY= "
+                       "MAXRETRIES= ENCRYPTKEY= BLOWFISH AES128 AES192 AES256",
+                       "It is for Oracle"},
+                      {Support::later,
+                       "GETREPLICATES IGNOREREPLICATES GETAPPLOPS IGNOREAPPLOPS "
+                       "NOMAPDERIVED IGNOREMAPPING MAPSCHEMAS MAPSESSIONSCHEMA= CROSSRENAME "
+                       "NOCROSSRENAME CAPTUREGLOBALTEMPTABLE USEOWNERFORSESSION",
+                       ""}});
+  } while (in.more());
 }
 
 }  // namespace strait::params

@@ -520,7 +520,20 @@ constexpr auto kParameters = std::to_array<Keyword>({
     {"FETCHOPTIONS", kExtract, works, "option, ...",
      "Choices of snapshot get a notice; the others are refused", read_fetch_options},
     {"DDLOPTIONS", kGroups, works, "option, ...",
-     "Options for Oracle get a notice; the others are not supported yet", read_ddl_options},
+     "Strait's own KEEPDROPPEDTABLES and KEEPDROPPEDCOLUMNS leave those on the target. Options for "
+     "Oracle get a notice; the others are not supported yet",
+     read_ddl_options},
+    {"DDL", kGroups, works,
+     "[{INCLUDE | EXCLUDE} [MAPPED | UNMAPPED | OTHER | ALL] [OPTYPE op] [OBJTYPE 'type'] [OBJNAME "
+     "table]]...",
+     "An Extract captures schema changes; a Replicat chooses among those in its trail", read_ddl},
+    {"DDLERROR", kGroups, works,
+     "{code | DEFAULT} {ABEND | IGNORE | DISCARD} [RETRYOP MAXRETRIES n RETRYDELAY s] "
+     "[{INCLUDE | EXCLUDE} ...] [IGNOREMISSINGOBJECTS]",
+     "What a Replicat does when a schema change fails", read_ddl_error},
+    {"SEQUENCE", kExtract, works, "[schema.]sequence;",
+     "Captures how far these sequences have come", read_sequence},
+    {"SEQUENCE", kDefgen, notice, "sequence ...;", "A sequence has no definition to write"},
 
     {"SOURCEDEFS TARGETDEFS", kGroups, notice, "path",
      "A trail describes its own tables, so OVERRIDE is refused", read_definitions_source},
@@ -576,12 +589,10 @@ constexpr auto kParameters = std::to_array<Keyword>({
     {"USERID USERIDALIAS SOURCEDB TARGETDB", kManager, notice, "login ...",
      "Manager needs no database"},
 
-    {"DDL", kGroups, later, "[{INCLUDE | EXCLUDE} condition...]...", ""},
-    {"DDLERROR DDLSUBST", kGroups, later, "rule ...", ""},
-    {"SEQUENCE", kProcesses, later, "sequence ...;", ""},
     {"GETAPPLOPS IGNOREAPPLOPS GETREPLICATES IGNOREREPLICATES", kGroups, later, "", ""},
     {"EXCLUDETAG TRACETABLE", kGroups, later, "[marker]", ""},
 
+    {"DDLSUBST", kGroups, refused, "rule ...", "A trail has what a statement did, not its text"},
     {"CUSEREXIT", kGroups, refused, "library ...", "Strait has no user exits"},
     {"FORMATASCII FORMATSQL FORMATXML OUTPUTFORMAT GENLOADFILES NOHEADERS", kGroups, refused,
      "[option]...", "Strait writes only trails"},

@@ -22,7 +22,7 @@ const DumpedRecord* RecordCursor::next() {
       current_.time = record.transaction.commit_time;
       has_begun_ = true;
     }
-    if (std::string_view("IUDTSX").find(static_cast<char>(record.kind)) == std::string_view::npos)
+    if (std::string_view("IUDTSXA").find(static_cast<char>(record.kind)) == std::string_view::npos)
       continue;
     if (records_.at_end()) ahead_ = inspector_.next();
     const std::string_view following = !records_.at_end() ? records_.rest()

@@ -2,6 +2,7 @@
 
 #include <absl/strings/escaping.h>
 #include <fmt/core.h>
+#include "model/schema_change.h"
 
 namespace strait::shell {
 namespace {
@@ -37,6 +38,7 @@ std::pair<const char*, int> record_type(RecordKind kind) {
     case RecordKind::update: return {"FieldComp", 15};
     case RecordKind::remove: return {"Delete", 3};
     case RecordKind::truncate: return {"GGSPurgedata", 100};
+    case RecordKind::ddl: return {"DDLOP", 160};
     default: return {"Metadata", 170};
   }
 }
@@ -65,6 +67,7 @@ std::string to_text(const DumpedRecord& dumped, const Display& display) {
   const bool has_rows = record.kind == RecordKind::insert || record.kind == RecordKind::update ||
                         record.kind == RecordKind::remove;
   if (record.kind == RecordKind::diverge) text += fmt::format("{}\n", record.text);
+  if (record.kind == RecordKind::ddl) text += parse_change(record.text).summary() + '\n';
   if (has_rows && display.columns)
     text += image_text("Before", record.before, *dumped.table, display) +
             image_text("After ", record.after, *dumped.table, display);

@@ -1,4 +1,5 @@
 #include "trail/verifier.h"
+#include "model/schema_change.h"
 
 namespace strait::trail {
 namespace {
@@ -43,6 +44,8 @@ void Verifier::check_record(const Record& record, const Chunk& block) {
       require(record.position >= resume_, "a resume position goes backwards");
       resume_ = record.position;
       break;
+    case RecordKind::ddl: std::ignore = parse_change(record.text); break;
+    case RecordKind::counter: std::ignore = parse_counter(record.text); break;
     case RecordKind::insert:
     case RecordKind::update:
     case RecordKind::remove: check_change(record, *(*block.schemas)[record.slot]); break;

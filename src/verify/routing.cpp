@@ -127,7 +127,7 @@ Routes routes_of_pipeline(const PipelineLink& pipeline, const Mapping& mapping,
                    .state = &state,
                    .source_is_gone = is_gone});
     // A renamed table answers to both of its names.
-    std::vector<Route> found = find_captures(captures, table.name, siblings, 0);
+    std::vector<Route> found = find_captures(captures, state.chosen_name(), siblings, 0);
     if (found.empty()) found = find_captures(captures, route.source.name, siblings, 0);
     if (!found.empty()) route.capture = {found.front().rule, &captures};
     if (is_gone) {
@@ -138,7 +138,7 @@ Routes routes_of_pipeline(const PipelineLink& pipeline, const Mapping& mapping,
       route.error =
           "its statement is no longer in the home's parameter files; run `strait replicate` again";
     } else if (state.phase < TableState::Phase::indexed) {
-      route.error = "its initial load has not finished";
+      route.error = "its load has not finished";
     }
   }
   return routes;

@@ -74,7 +74,8 @@ void TrailChanges::pass(const Record& record, const Projection& to,
     sink({to.pair, kind, position_, transaction_id_, before, after});
   };
   if (record.kind == RecordKind::truncate) return emit(PairChange::Kind::truncate);
-  if (record.kind == RecordKind::diverge || !to.usable) return emit(PairChange::Kind::unreadable);
+  if (record.kind == RecordKind::diverge || record.kind == RecordKind::ddl || !to.usable)
+    return emit(PairChange::Kind::unreadable);
   const Row after = project(to, record.after, after_);
   Row before = project(to, record.before, before_);
   if (to.map_after) {
@@ -124,6 +125,7 @@ void TrailChanges::read(const std::function<void(const PairChange&)>& sink, Trai
         case RecordKind::remove:
         case RecordKind::truncate:
         case RecordKind::diverge:
+        case RecordKind::ddl:
           if (!position_.empty()) pass(*record, sink);
           break;
         default: break;

@@ -16,6 +16,8 @@
 #include "connectors/mysql/source/history.h"
 #include "connectors/postgresql/source/decoder.h"
 #include "manager/file_ledger.h"
+#include "manager/settings.h"
+#include "model/schema_change.h"
 
 namespace strait {
 namespace {
@@ -101,6 +103,7 @@ size_t count_rows(const Chunk& chunk) noexcept {
   size_t rows = 0;
   RecordReader records(chunk);
   while (const Record* record = records.next()) {
+    if (record->kind == RecordKind::ddl) std::ignore = parse_change(record->text).summary();
     if (record->kind != RecordKind::insert && record->kind != RecordKind::update &&
         record->kind != RecordKind::remove)
       continue;
@@ -127,7 +130,10 @@ Decode binlog_decoder(const DatabaseUrl& url, const SourceContext& context) {
                                 false,
                                 charsets.get(),
                                 [](const TableName&) { return std::vector<DeclaredColumn>(); },
-                                [] { return true; }};
+                                [] { return true; },
+                                context.ddl,
+                                connection->dialect(),
+                                [] { return "utf8mb4_bin"; }};
     FactBook book = facts;
     Recorder recorder(lookups, book);
     Decoder decoder(lookups, context, recorder, {start});
@@ -157,9 +163,13 @@ Decode pgoutput_decoder(const DatabaseUrl& url, const SourceContext& context) {
 
 void fuzz(std::span<char*> arguments) {
   const DatabaseUrl url = parse_database_url(arguments[1]);
-  const std::string home = arguments[2];
-  MemoryLedger ledger(FileLedger(local_file_system(), home + "/dirchk/source.json").list(""));
-  const SourceContext context{"fuzz", &ledger, &local_file_system(), home};
+  const Home home(local_file_system(), arguments[2]);
+  MemoryLedger ledger(FileLedger(home.files(), home.ledger_path()).list(""));
+  const SourceContext context{.pipeline = require_settings(home).id,
+                              .ledger = &ledger,
+                              .files = &home.files(),
+                              .scratch_directory = home.path(),
+                              .ddl = NewTables{[](const TableName&) { return true; }}};
   const Decode decode =
       url.scheme == "postgresql" ? pgoutput_decoder(url, context) : binlog_decoder(url, context);
 

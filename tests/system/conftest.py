@@ -11,17 +11,18 @@ from harness.mysql_cluster import FLAVORS
 from support.groups import Groups
 from support.sides import Sides
 
+pytest.register_assert_rewrite("support.definitions")
+
 
 def pytest_collection_modifyitems(config, items):
     """Leaves out the cases for servers that `./dev test` has said it could not install."""
-    if "mysql" not in os.environ.get("STRAIT_LEAVE_OUT", "").split():
-        return
+    missing = set(os.environ.get("STRAIT_LEAVE_OUT", "").split())
 
-    def needs_mysql(item):
-        return "mysql" in item.name.partition("[")[2].rstrip("]").split("-")
+    def needs_one(item):
+        return missing & set(item.name.partition("[")[2].rstrip("]").split("-"))
 
-    config.hook.pytest_deselected(items=[item for item in items if needs_mysql(item)])
-    items[:] = [item for item in items if not needs_mysql(item)]
+    config.hook.pytest_deselected(items=[item for item in items if needs_one(item)])
+    items[:] = [item for item in items if not needs_one(item)]
 
 
 @pytest.fixture(scope="session")

@@ -240,7 +240,7 @@ def test_what_the_log_leaves_out_is_named_at_set_up(postgresql_pipeline):
         SELECT lo_create(0)
     """)
     said = pipeline.catch_up().stderr
-    for subject in ["scratch", "summary", "large objects", "sequences", "twice"]:
+    for subject in ["scratch", "summary", "large objects", "twice"]:
         assert subject in said
     pipeline.source.execute("INSERT INTO t VALUES (1); INSERT INTO keyless VALUES (1), (2)")
     pipeline.source.execute("UPDATE t SET id = 5; UPDATE keyless SET n = 7 WHERE n = 1")

@@ -192,7 +192,9 @@ def test_all_that_the_reference_says_works_is_in_a_test_on_data():
     sections = re.findall(r"#+ (?:Working|Strait's own|Functions)\n(.*?)\n#", page, re.DOTALL)
     cells = re.findall(r"^\| (`.*?) \|", "".join(sections), re.MULTILINE)
     names = set(re.findall(r"`(@?[A-Z_0-9]+)", "".join(cells)))
-    tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_prm_*.py"))
+    folder = Path(__file__).parent
+    files = [*folder.glob("test_prm_*.py"), folder / "test_ddl_control.py"]
+    tests = "".join(path.read_text() for path in files)
     tests += "".join(RESULTS)
 
     assert len(names) > 100

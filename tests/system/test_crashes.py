@@ -15,6 +15,8 @@ import pytest
 
 from harness.strait import REPOSITORY
 from support.bank import auditor, open_bank, tellers
+from support.definitions import assert_mirrored
+from support.migrations import migrator
 
 SEED = int(os.environ.get("STRAIT_SEED", "1"))
 KILLS_WHILE_STARTING = 5
@@ -28,13 +30,22 @@ PAIRS = [
 ]
 KILLS_PER_ROUND = len(PAIRS) * (KILLS_WHILE_STARTING + KILLS_WHILE_STREAMING)
 ROUNDS = math.ceil(int(os.environ.get("STRAIT_KILLS", "1")) / KILLS_PER_ROUND)
+# test_ddl_control.py and test_resync.py have these, which need a schema change.
+NEED_DDL = {
+    "apply.before_ddl",
+    "apply.within_ddl",
+    "apply.after_ddl",
+    "load.after_reshape",
+    "load.before_handover",
+    "load.after_handover",
+}
 FLAGS = ("--trail-file-size", "64KB")
 
 
 def failpoints(*stages):
     """Read from the code, so that a new failpoint is tested from the day it is written."""
     code = "".join(path.read_text() for path in (REPOSITORY / "src").rglob("*.cpp"))
-    names = set(re.findall(r'failpoint\("([^"]+)"\)', code))
+    names = set(re.findall(r'failpoint\("([^"]+)"\)', code)) - NEED_DDL
     return sorted(name for name in names if not stages or name.split(".")[0] in stages)
 
 
@@ -143,6 +154,27 @@ def test_kills_at_random_moments_lose_and_double_nothing(pipeline, round_number,
                 strait = pipeline.start(*flags)
             pipeline.wait_for_phase("streaming")
             strait.wait_until(lambda: oldest_trail_file(pipeline) > first_file, "a purge")
+
+
+@pytest.mark.parametrize("round_number", range(ROUNDS))
+@pytest.mark.parametrize(
+    "pipeline",
+    ["postgresql-postgresql", "postgresql-mysql", "mysql-postgresql", "mariadb-mariadb"],
+    indirect=True,
+)
+def test_kills_among_random_schema_changes_lose_and_double_nothing(pipeline, round_number, rng):
+    def start():
+        failpoint = f"{rng.choice(sorted(NEED_DDL))}:{rng.randint(1, 4)}"
+        return pipeline.start(*FLAGS, failpoint=rng.choice([failpoint, None]))
+
+    open_bank(pipeline.source)
+    pipeline.catch_up(*FLAGS)
+    with auditor(pipeline.target):
+        with tellers(pipeline.source, rng.random()), migrator(pipeline.source, rng.random()):
+            for _ in range(KILLS_WHILE_STREAMING):
+                kill_after(rng.uniform(0.2, 1.8), start())
+        pipeline.catch_up(*FLAGS, timeout=120)
+    assert_mirrored(pipeline)
 
 
 @pytest.fixture(params=["postgresql", "sqlite", "mysql-mariadb", "mariadb-mysql"])

@@ -6,7 +6,7 @@ import pytest
 
 from harness import run_strait
 
-OURS = "nspname !~ '^(pg_|information_schema$|_strait$)'"
+OURS = "nspname !~ '^(pg_|information_schema$|_strait)'"
 TABLES = f"""(
   SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
   WHERE relkind IN ('r', 'p', 'c') AND NOT relispartition AND {OURS})"""
@@ -40,9 +40,10 @@ CATALOG = {
     "collations": f"""
         SELECT (to_jsonb(c) - '{{oid,collnamespace,collowner}}'::text[])::text, nspname
         FROM pg_collation c JOIN pg_namespace n ON n.oid = collnamespace WHERE {OURS}""",
-    "sequences": """
+    "sequences": f"""
         SELECT seqrelid::regclass::text, seqtypid, seqstart, seqincrement, seqmin, seqmax,
-          seqcache, seqcycle FROM pg_sequence""",
+          seqcache, seqcycle FROM pg_sequence JOIN pg_class c ON c.oid = seqrelid
+        JOIN pg_namespace n ON n.oid = relnamespace WHERE {OURS}""",
     "extensions": "SELECT extname, extnamespace::regnamespace::text FROM pg_extension",
 }
 
@@ -188,7 +189,7 @@ def test_the_default_schema_lands_in_the_default_schema_of_the_target(postgresql
 
     postgresql_pipeline.catch_up()
 
-    target.execute("INSERT INTO copy.a (id) VALUES (nextval('copy.a_id_seq') + 1)")
+    target.execute("INSERT INTO copy.a DEFAULT VALUES")
     assert target.query("SELECT * FROM copy.a ORDER BY id") == [(1, "ok"), (2, "ok")]
     assert target.query("SELECT a, m = 'ok'::copy.mood FROM other.b") == [(1, True)]
     keys = "SELECT confrelid = 'copy.a'::regclass FROM pg_constraint WHERE contype = 'f'"

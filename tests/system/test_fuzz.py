@@ -91,7 +91,9 @@ def test_the_binary_log_decoder(new_mysql_cluster, flavor, sqlite_target, new_pi
     )
     source.execute(
         "ALTER TABLE j ADD (a int, KEY (a)), RENAME COLUMN j TO k /* é */;"
-        " INSERT INTO j (id) VALUES (3)"
+        " INSERT INTO j (id) VALUES (3);"
+        " CREATE TABLE n (id int PRIMARY KEY, e enum('a', 'b') DEFAULT 'b', d decimal(5,2), UNIQUE (d));"
+        " ALTER TABLE n MODIFY d decimal(7,2) NOT NULL DEFAULT 1.5 FIRST; RENAME TABLE n TO m; DROP TABLE m"
     )
     log = server.data / server.admin.query("SHOW BINARY LOGS")[-1][0]
 
@@ -102,6 +104,9 @@ def test_the_pgoutput_decoder(sqlite_pipeline):
     tables, changes = table_and_changes("postgresql")
     source = started(sqlite_pipeline, tables).source
     source.execute(changes)
+    source.execute(
+        "CREATE TABLE n (id int PRIMARY KEY); ALTER TABLE n ADD c int DEFAULT 1; DROP TABLE n"
+    )
     source.execute(
         "INSERT INTO bag (id, c9) SELECT n, repeat('x', 300) FROM generate_series(1, 200) n"
     )

@@ -3,6 +3,7 @@
 import pytest
 
 from harness import SqliteDatabase, wait_until
+from support.definitions import without_ddl
 from support.steps import ITEMS, follows, started, stops
 
 
@@ -183,6 +184,7 @@ def test_one_statement_on_several_tables_and_reused_numbers_are_told_apart(
     )
 
 
+@pytest.mark.parametrize("follows_ddl", [False, True])
 @pytest.mark.parametrize(
     ("statement", "why"),
     [
@@ -200,10 +202,12 @@ def test_one_statement_on_several_tables_and_reused_numbers_are_told_apart(
         ("DROP TABLE items; CREATE TABLE items LIKE spare", "dropped"),
     ],
 )
-def test_changes_that_the_log_has_only_as_text_stop_until_a_reload(pipeline, statement, why):
+def test_changes_that_the_log_has_only_as_text_are_not_missed(
+    pipeline, statement, why, follows_ddl
+):
     flags = ["--tables", "items,other"]
     started(
-        pipeline,
+        pipeline if follows_ddl else without_ddl(pipeline, *flags),
         ITEMS
         + """CREATE TABLE spare LIKE items; CREATE VIEW through AS SELECT * FROM items;
         CREATE TABLE other (a int);
@@ -213,14 +217,16 @@ def test_changes_that_the_log_has_only_as_text_stop_until_a_reload(pipeline, sta
     )
     pipeline.source.execute(f"INSERT INTO items VALUES (4, 'before', 4); {statement}")
 
-    stops(pipeline, why, "--reload", flags=flags)
-    assert 4 in stock(pipeline)
-    pipeline.target.execute("DROP TABLE items")
-    pipeline.catch_up(*flags, "--reload", "items,other")
+    if not follows_ddl or why == "binlog_format":
+        stops(pipeline, why, "--reload", flags=flags)
+        assert 4 in stock(pipeline)
+        pipeline.target.execute("DROP TABLE items")
+        flags += ["--reload", "items,other"]
+    pipeline.catch_up(*flags)
     pipeline.assert_equal("items")
 
 
-def test_alters_that_rewrite_values_stop_until_a_reload(mysql_source, new_pipeline, tmp_path):
+def test_alters_that_rewrite_values_lead_to_a_load(mysql_source, new_pipeline, tmp_path):
     cases = [
         ("decimal(10,4)", "1.2345", "MODIFY v decimal(10,2)"),
         ("decimal(10,2)", "1.23", "CHANGE v v numeric(12,4)"),
@@ -242,7 +248,8 @@ def test_alters_that_rewrite_values_stop_until_a_reload(mysql_source, new_pipeli
         started(pipeline, f"CREATE TABLE t{n} (v {column}); INSERT t{n} VALUES ({value})", *flags)
         mode = "" if "PRIMARY" in change else "STRICT_ALL_TABLES"
         mysql_source.execute(f"SET sql_mode = '{mode}'; ALTER TABLE t{n} {change}")
-        assert "make the same change" not in stops(pipeline, "--reload", flags=flags), change
+        assert "is to be loaded afresh" in pipeline.catch_up().stderr, change
+        pipeline.assert_equal(f"t{n}")
 
 
 def test_alters_that_keep_values_need_no_reload(pipeline):
@@ -279,7 +286,7 @@ def test_harmless_statements_do_not_stop_it(pipeline, new_mysql_database, flavor
 
 
 def test_rows_are_read_by_the_columns_of_their_time(pipeline):
-    started(pipeline).source.execute(
+    started(without_ddl(pipeline)).source.execute(
         """INSERT INTO items VALUES (4, 'old', 40); ALTER TABLE items DROP name, ADD price int;
         INSERT INTO items VALUES (5, 50, 500)"""
     )
@@ -291,7 +298,7 @@ def test_rows_are_read_by_the_columns_of_their_time(pipeline):
 
 
 def test_a_new_column_is_noticed_without_a_new_row(pipeline):
-    strait = started(pipeline).start_streaming()
+    strait = started(without_ddl(pipeline)).start_streaming()
     pipeline.source.execute("ALTER TABLE items ADD price int DEFAULT 5")
     assert "column price (int) was added" in strait.wait(check=False).stderr
 
@@ -351,8 +358,11 @@ def test_cascades_that_the_log_omits_are_derived(pipeline_between, pair):
 
     strait = pipeline.start_streaming()
     pipeline.source.execute("ALTER TABLE child DROP FOREIGN KEY by_id")
-    assert "foreign keys' actions changed" in strait.wait(check=False).stderr
-    stops(pipeline, "cascading foreign keys", "--reload")
+    strait.wait_for_stderr("child is to be loaded afresh")
+    pipeline.source.execute("DELETE FROM parent WHERE id = 22")
+    strait.stop()
+    follows(pipeline, "DELETE FROM parent WHERE id = 3")
+    assert pipeline.target.query("SELECT id FROM child ORDER BY id") == [(3,), (4,), (6,)]
 
 
 @pytest.mark.parametrize("pair", ["mysql-mariadb", "mariadb-postgresql", "mariadb-mariadb"])

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness import run_strait
+from support.definitions import without_ddl
 from support.groups import discards_in, ordered
 from support.steps import ITEMS, follows, started, stops, verify
 
@@ -175,7 +176,7 @@ def test_rows_discarded_by_the_load_and_by_apply_are_replayed(pipeline):
 
 
 def test_without_mirrorcolumns_a_new_column_is_left_out(sqlite_pipeline):
-    pipeline = started(sqlite_pipeline)
+    pipeline = started(without_ddl(sqlite_pipeline))
     pipeline.source.execute(
         "ALTER TABLE items ADD note text; INSERT INTO items VALUES (4, '', 4, 'x')"
     )

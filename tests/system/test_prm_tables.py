@@ -419,7 +419,7 @@ def test_a_name_that_is_not_there_is_placed_and_nothing_is_lost(groups):
     groups.abends("MAP orders, TARGET order;", "rep.prm:3:1", "no such table")
     groups.abends("MAP orders, TARGET orders, COLMAP (id = idd);", "rep.prm:3:41", "mean id?")
     groups.abends("MAP orders, TARGET orders, KEYCOLS (k);", "rep.prm:3:37")
-    groups.abends("DDL INCLUDE MAPPED\nMAP orders, TARGET orders;", "not supported yet")
+    groups.abends("DDLSUBST 'a' WITH 'b'\nMAP orders, TARGET orders;", "rep.prm:3:1")
     groups.apply("MAP orders, TARGET orders;")
     assert groups.rows("orders") == LIVED
 

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from support.capture import assert_reload_mends, assert_stops, idle_slot, slot
+from support.definitions import without_ddl
 
 
 def add_row(source):
@@ -103,30 +104,54 @@ def test_a_slot_that_the_server_gave_up_asks_for_a_reload(private):
     assert_reload_mends(pipeline)
 
 
+@pytest.mark.parametrize("follows_ddl", [False, True])
 @pytest.mark.parametrize(
-    "steps",
+    ("steps", "hides_ddl"),
     [
-        ["DROP PUBLICATION {}", "DELETE FROM t"],
-        ["ALTER PUBLICATION {} DROP TABLE t", "DELETE FROM t"],
-        [
-            "ALTER PUBLICATION {0} DROP TABLE t",
-            "DELETE FROM t",
-            "ALTER PUBLICATION {0} ADD TABLE t",
-        ],
-        ["ALTER PUBLICATION {} SET (publish = 'insert')", "DELETE FROM t"],
+        (["DROP PUBLICATION {}", "DELETE FROM t"], True),
+        (["ALTER PUBLICATION {} DROP TABLE t", "DELETE FROM t"], False),
+        (
+            [
+                "ALTER PUBLICATION {} DROP TABLE t",
+                "DELETE FROM t",
+                "ALTER PUBLICATION {} ADD TABLE t",
+            ],
+            False,
+        ),
+        (["ALTER PUBLICATION {} SET (publish = 'insert')", "DELETE FROM t"], False),
+        (["ALTER PUBLICATION {} SET (publish = 'update')", "DELETE FROM t"], True),
     ],
-    ids=["dropped", "table-dropped", "table-dropped-and-added", "without-delete"],
+    ids=["dropped", "table-dropped", "table-dropped-and-added", "without-delete", "without-insert"],
 )
-def test_a_publication_that_was_meddled_with_stops_replication(loaded, steps):
-    add_row(loaded.source)
+def test_a_publication_that_was_meddled_with_leads_to_a_load(
+    sqlite_pipeline, steps, hides_ddl, follows_ddl
+):
+    pipeline = sqlite_pipeline if follows_ddl else without_ddl(sqlite_pipeline)
+    pipeline.source.execute("CREATE TABLE t (n int)")
+    pipeline.catch_up()
+    add_row(pipeline.source)
     for step in steps:
-        loaded.source.execute(step.format(slot(loaded.source)))
+        pipeline.source.execute(step.format(slot(pipeline.source)))
+
+    if hides_ddl or not follows_ddl:
+        assert_stops(pipeline, "publication", "--reload")
+        assert_reload_mends(pipeline)
+    add_row(pipeline.source)
+    pipeline.catch_up()
+    pipeline.assert_equal()
+    pipeline.source.execute("DELETE FROM t")
+    pipeline.catch_up()
+    pipeline.assert_equal()
+
+
+def test_schema_changes_that_were_kept_out_of_the_publication_are_noticed(loaded):
+    name = slot(loaded.source)
+    loaded.source.execute(f"ALTER PUBLICATION {name} SET TABLE t")
+    loaded.source.execute("ALTER TABLE t ALTER n TYPE int USING n + 1")
+    loaded.source.execute(f"ALTER PUBLICATION {name} ADD TABLE _{name}.shapes")
 
     assert_stops(loaded, "publication", "--reload")
     assert_reload_mends(loaded)
-    add_row(loaded.source)
-    loaded.catch_up()
-    loaded.assert_equal()
 
 
 def test_a_filter_added_to_the_publication_is_noticed_while_running(loaded):
@@ -139,7 +164,7 @@ def test_a_filter_added_to_the_publication_is_noticed_while_running(loaded):
     )
     add_row(loaded.source)
 
-    assert "given a filter" in strait.wait(check=False).stderr
+    assert "publication was altered" in strait.wait(check=False).stderr
     assert_reload_mends(loaded, "t")
 
 

@@ -16,6 +16,9 @@ class ServerError : public Error {
   [[nodiscard]] unsigned code() const { return static_cast<unsigned>(error_code().native); }
 
   [[nodiscard]] bool lacks_privilege() const;
+
+  /// The statement named a table or a column that is not there.
+  [[nodiscard]] bool lacks_object() const { return code() == 1146 || code() == 1054; }
 };
 
 }  // namespace strait::mysql

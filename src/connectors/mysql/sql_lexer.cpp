@@ -84,6 +84,7 @@ void SqlLexer::read_quoted(char quote, bool with_escapes) {
     const char byte = text_[at_++];
     const bool has_more = at_ < text_.size();
     if (byte == '\\' && with_escapes && has_more) {
+      if (text_[at_] == '%' || text_[at_] == '_') next_.text += byte;  // Left for LIKE.
       next_.text += unescaped(text_[at_++]);
       continue;
     }

@@ -105,7 +105,7 @@ ColumnType describe_type(Oid base, int modifier, std::string native) {
   }
 }
 
-std::vector<Attribute> read_attributes(Connection& connection, Oid table) {
+const std::string& attributes_sql() {
   static const std::string sql = fmt::format(R"(
     SELECT {}, attnum, attname, attnotnull, atthasdef OR attidentity <> '', attidentity = 'a',
            attgenerated <> '', coalesce(collisdeterministic, true)
@@ -113,8 +113,17 @@ std::vector<Attribute> read_attributes(Connection& connection, Oid table) {
          LATERAL (VALUES (atttypid, atttypmod)) declared (oid, modifier) {}
     WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
                                              kTypeFields, kTypeOfDeclared);
+  return sql;
+}
+
+std::vector<Attribute> read_attributes(Connection& connection, Oid table) {
+  return attributes_in(connection.query_catalog("read a table's columns", attributes_sql(),
+                                                {std::to_string(table)}));
+}
+
+std::vector<Attribute> attributes_in(const Result& rows) {
   std::vector<Attribute> attributes;
-  for (const auto& row : connection.query("read a table's columns", sql, {std::to_string(table)})) {
+  for (const auto& row : rows) {
     attributes.push_back({.number = static_cast<int>(row.integer(kTypeColumns)),
                           .name = row.text(kTypeColumns + 1),
                           .type = type_in(row),

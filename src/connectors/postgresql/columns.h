@@ -64,6 +64,11 @@ struct Attribute {
 /// The table's columns in order; none when there is no such table.
 [[nodiscard]] std::vector<Attribute> read_attributes(Connection& connection, Oid table);
 
+/// The query behind read_attributes, for the table in $1, and what its rows say.
+[[nodiscard]] const std::string& attributes_sql();
+inline constexpr int kAttributeFields = 15;
+[[nodiscard]] std::vector<Attribute> attributes_in(const Result& rows);
+
 /// A type that has since been dropped is described as `other`.
 [[nodiscard]] DeclaredType read_type(Connection& connection, Oid type, int modifier);
 

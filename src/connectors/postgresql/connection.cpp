@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "base/wait.h"
@@ -37,6 +38,12 @@ Duration configured_timeout(PGconn* connection) {
     if (const auto given = std::strtol(option->val, nullptr, 10); given > 0) return seconds(given);
   }
   return seconds(10);
+}
+
+std::vector<const char*> pointers_to(const Connection::Parameters& parameters) {
+  std::vector<const char*> values(parameters.size());
+  std::ranges::transform(parameters, values.begin(), &std::string::c_str);
+  return values;
 }
 
 }  // namespace
@@ -92,6 +99,10 @@ void Connection::pin_settings() {
   const Result session = query("set up a session", kPinSettings);
   default_schema_ = session.front().text(0);
   backend_pid_ = static_cast<int>(session.front().integer(1));
+}
+
+void Connection::plan_for_catalog() {
+  query("set up a session", "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off");
 }
 
 std::string Connection::database_identity() {
@@ -189,10 +200,32 @@ Result Connection::query(std::string_view action, const std::string& sql,
 Result Connection::query_one(std::string_view action, const std::string& sql,
                              const Parameters& parameters) {
   throw_if_stopped(stop_);
-  std::vector<const char*> values(parameters.size());
-  std::ranges::transform(parameters, values.begin(), &std::string::c_str);
+  const std::vector<const char*> values = pointers_to(parameters);
   require_sent(action, PQsendQueryParams(raw(), sql.c_str(), static_cast<int>(values.size()),
                                          nullptr, values.data(), nullptr, nullptr, 0));
+  flush(action);
+  return finish(action);
+}
+
+Result Connection::query_catalog(std::string_view action, const std::string& sql,
+                                 const Parameters& parameters) {
+  constexpr uint64_t kRunsOfFirstPlan = 256;
+  if (is_proxied()) return query_one(action, sql, parameters);
+  throw_if_stopped(stop_);
+  CatalogQuery& known = catalog_queries_[sql];
+  // A plan for a small catalog scans it all, and the catalog may be growing with each table.
+  if (known.name.empty() || (known.runs >= kRunsOfFirstPlan && std::has_single_bit(known.runs))) {
+    const std::string name = fmt::format("strait_catalog_{}", ++catalog_plans_);
+    require_sent(action, PQsendPrepare(raw(), name.c_str(), sql.c_str(), 0, nullptr));
+    flush(action);
+    finish(action);
+    known.name = name;
+  }
+  ++known.runs;
+  const std::vector<const char*> values = pointers_to(parameters);
+  require_sent(action,
+               PQsendQueryPrepared(raw(), known.name.c_str(), static_cast<int>(values.size()),
+                                   values.data(), nullptr, nullptr, 0));
   flush(action);
   return finish(action);
 }

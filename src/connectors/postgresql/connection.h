@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -35,6 +36,17 @@ class Connection {
   /// As query, but the server refuses more than one statement. For SQL that a user wrote part of.
   Result query_one(std::string_view action, const std::string& sql,
                    const Parameters& parameters = {});
+
+  /// As query, for a fixed text that is run for table after table, and costs more to plan than to
+  /// run.
+  Result query_catalog(std::string_view action, const std::string& sql,
+                       const Parameters& parameters);
+
+  /// For a session that reads little but the catalog, whose statistics are often out of date.
+  void plan_for_catalog();
+
+  /// Call it with DEALLOCATE ALL.
+  void forget_catalog_plans() { catalog_queries_.clear(); }
 
   /// The next message of a COPY from the server, valid until the next call; nullopt after the last.
   [[nodiscard]] std::optional<std::string_view> read_copy(std::string_view action);
@@ -83,6 +95,11 @@ class Connection {
   [[nodiscard]] bool is_proxied() const { return backend_pid_ != PQbackendPID(raw()); }
 
  private:
+  struct CatalogQuery {
+    std::string name;
+    uint64_t runs = 0;
+  };
+
   void connect();
   void pin_settings();
   bool backend_is_working();
@@ -97,6 +114,8 @@ class Connection {
   Duration connect_timeout_{};
   std::string default_schema_;
   int backend_pid_ = 0;
+  std::map<std::string, CatalogQuery> catalog_queries_;
+  uint64_t catalog_plans_ = 0;
 };
 
 }  // namespace strait::postgresql

@@ -12,6 +12,8 @@ namespace strait::postgresql {
 namespace {
 
 constexpr const char* kConnectionFailure = "08006";
+constexpr const char* kInternalError = "XX000";
+constexpr const char* kSerializationFailure = "40001";
 constexpr const char* kUntranslatableCharacter = "22P05";
 
 struct Advice {
@@ -89,6 +91,10 @@ ServerError statement_error(std::string failure, const PGresult* result) {
     return {std::move(failure), one_line(PQresultErrorMessage(result)), kConnectionFailure};
   }
   std::string cause = field(result, PG_DIAG_MESSAGE_PRIMARY);
+  // The catalog functions say this, in any locale, of an object that was dropped under the query.
+  if (sqlstate == kInternalError && (cause.starts_with("cache lookup failed") ||
+                                     cause.starts_with("could not open relation with OID")))
+    sqlstate = kSerializationFailure;
   // The detail of other classes may list a row.
   const std::string detail = field(result, PG_DIAG_MESSAGE_DETAIL);
   if (sqlstate == kUntranslatableCharacter) {

@@ -10,11 +10,6 @@
 namespace strait::sqlite {
 namespace {
 
-std::string column_list(std::vector<std::string> names) {
-  for (std::string& name : names) name = quote(name);
-  return fmt::format("({})", fmt::join(names, ", "));
-}
-
 /// SQLite checks uniqueness at each row, so a deferrable key would refuse valid transactions.
 bool is_enforced(const IndexDefinition& index) {
   return index.kind != IndexDefinition::Kind::plain && !index.deferrable;
@@ -33,6 +28,16 @@ std::string free_index_name(Database& database, const TableName& table,
 
 }  // namespace
 
+std::string column_list(std::vector<std::string> names) {
+  for (std::string& name : names) name = quote(name);
+  return fmt::format("({})", fmt::join(names, ", "));
+}
+
+std::string column_declaration(const std::string& name, std::string_view type, bool nullable) {
+  return fmt::format("{}{}{}{}", quote(name), type.empty() ? "" : " ", type,
+                     nullable ? "" : " NOT NULL");
+}
+
 void create_table(Database& database, const TablePlan& plan) {
   const std::string action = "create table " + plan.target.name;
   for (const Finding& finding : check_tables(&database, {&plan, 1})) {
@@ -44,9 +49,7 @@ void create_table(Database& database, const TablePlan& plan) {
 
   std::vector<std::string> parts;
   for (const Column& column : plan.definition.schema.columns) {
-    const std::string_view type = created_type(column.type);
-    parts.push_back(fmt::format("{}{}{}{}", quote(column.name), type.empty() ? "" : " ", type,
-                                column.nullable ? "" : " NOT NULL"));
+    parts.push_back(column_declaration(column.name, created_type(column.type), column.nullable));
   }
   for (const IndexDefinition& index : plan.definition.indexes) {
     if (index.kind == IndexDefinition::Kind::primary_key && is_enforced(index) &&

@@ -5,6 +5,10 @@
 
 namespace strait::sqlite {
 
+[[nodiscard]] std::string column_list(std::vector<std::string> names);
+[[nodiscard]] std::string column_declaration(const std::string& name, std::string_view type,
+                                             bool nullable);
+
 /// Creates the table with its primary key, which SQLite cannot add later, unless it exists.
 void create_table(Database& database, const TablePlan& plan);
 

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 #include <filesystem>
 
+#include "connectors/sqlite/alteration.h"
 #include "connectors/sqlite/catalog.h"
 #include "connectors/sqlite/check.h"
 #include "connectors/sqlite/ddl.h"
@@ -145,6 +146,23 @@ class SqliteTarget final : public Target {
   // SQLite can add a foreign key only by rewriting the table, and would not enforce it for us.
   void add_foreign_keys(const TablePlan& /*plan*/, std::span<const ForeignKey> /*keys*/) override {}
 
+  void alter_table(const TableAlteration& alteration) override {
+    define([&] { sqlite::alter_table(*database_, alteration); });
+  }
+
+  void rename_table(const TableName& from, const TableName& to) override {
+    define([&] { sqlite::rename_table(*database_, from, to); });
+  }
+
+  void drop_table(const TableName& name) override {
+    define(
+        [&] { database_->execute("DROP TABLE " + quote(name.name), "drop table " + name.name); });
+  }
+
+  bool advance_counter(const Counter& counter, bool is_final) override {
+    return is_final && existing() != nullptr && sqlite::advance_counter(*database_, counter);
+  }
+
   std::string bulk_format(const TableBinding& /*binding*/) override { return {}; }
 
   std::unique_ptr<BulkWriter> bulk_writer(const TableBinding& binding, bool /*native*/) override {
@@ -215,9 +233,18 @@ class SqliteTarget final : public Target {
     return *database_;
   }
 
-  /// Changes the catalog in a transaction of its own, which a stale process cannot do.
-  template <typename Change>
-  void define(Change change) {
+  /// Changes the catalog all or nothing, which a stale process cannot do.
+  void define(const std::function<void()>& change) {
+    if (joined().in_transaction()) {
+      savepoint("definition");
+      try {
+        change();
+      } catch (const Error& error) {
+        if (!error.is_transient() && database_->in_transaction()) roll_back_to("definition");
+        throw;
+      }
+      return release_savepoint("definition");
+    }
     Transaction transaction(joined());
     state_->require_lease();
     change();

@@ -32,7 +32,9 @@ bool ExtractSetup::prepare(Source& source) {
     ids.push_back(id);
     if (!state.has_started || !state.tables.contains(id)) added.push_back(id);
   }
-  const bool is_afresh = added.size() == ids.size();
+  // Where DDL is captured, the log has the tables that were created since.
+  const bool is_afresh =
+      added.size() == ids.size() && !(state.has_started && own_.parameters.rules.ddl.is_given);
   if (is_afresh && state.has_started && !state.outputs.empty()) {
     throw Error("cannot resume " + state.name,
                 "it has none of its earlier tables, so its log would start afresh",
@@ -41,9 +43,10 @@ bool ExtractSetup::prepare(Source& source) {
   }
   own_.save_state();  // So that `strait remove` finds whatever a crash leaves.
   for (const TableId id : lacking_old_rows_) source.log_whole_rows(id);
-  source.prepare(ids, added);
+  source.prepare(ids, added, is_afresh ? LogStart::afresh : LogStart::goes_on);
   for (const TableId id : added) {
-    if (state.has_started && !all_captures(own_.parameters, tables_.at(id), {}).empty())
+    if (state.has_started && !own_.parameters.rules.ddl.is_given &&
+        !all_captures(own_.parameters, tables_.at(id), {}).empty())
       log::warn(fmt::format("{} is captured from now on; the trail has none of its earlier rows",
                             tables_.at(id).display()));
   }
@@ -148,7 +151,7 @@ void enlist_standby_tables(OwnGroup& own) {
   all.reserve(own.state.tables.size());
   for (const auto& [id, name] : own.state.tables) all.push_back(id);
   refuse_problems(source->check(added));
-  source->prepare(all, added);
+  source->prepare(all, added, added.size() == all.size() ? LogStart::afresh : LogStart::goes_on);
   own.save_state();
 }
 

@@ -264,7 +264,12 @@ class OwnExtract {
              [&](const TableName& name) {
                return !all_captures(own_.parameters, name, {}).empty();
              },
-         .new_table_advice = "start the group again to capture it",
+         .on_new_table =
+             [&](const TableName& name) {
+               if (own_.parameters.rules.ddl.is_given) return;
+               log::warn(name.display() +
+                         " is new on the source; start the group again to capture it");
+             },
          .on_retention =
              [&](const LogRetention& log) { group_.activity.note_source_log(log.description); }},
         stop);

@@ -10,6 +10,7 @@
 #include "base/wait.h"
 #include "manager/file_ledger.h"
 #include "manager/secrets/credentials.h"
+#include "mapping/new_tables.h"
 #include "params/read.h"
 
 namespace strait {
@@ -66,10 +67,10 @@ std::shared_ptr<void> OwnGroup::read_file(bool shows_notices) {
 }
 
 std::unique_ptr<Source> OwnGroup::open_source(Ledger& ledger, std::stop_token stop) const {
-  return registry.open_source(url,
-                              {state.id, &ledger, &home.files(), home.scratch_path(),
-                               home.group_path("dirchk", state.name, ".source")},
-                              std::move(stop));
+  SourceContext context{state.id, &ledger, &home.files(), home.scratch_path(),
+                        home.group_path("dirchk", state.name, ".source")};
+  ask_for_definitions(context, parameters.rules, nullptr);
+  return registry.open_source(url, context, std::move(stop));
 }
 
 FileTrail OwnGroup::await_input(Group& group, bool waits, const std::stop_token& stop) const {

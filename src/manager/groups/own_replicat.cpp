@@ -99,12 +99,13 @@ class OwnReplicat {
         find_checkpoint(*target, trail, reader->trail_id(), stop);
     if (!checkpoint) return false;
     group_.run_opening_statements(*target);
+    const PartialTransaction partial = parse_partial_transaction(target->read_state());
     DiscardFile discards(own_.home.files(), group_.next_discard_options(), reader->trail_id(),
-                         checkpoint->resume);
+                         checkpoint->resume, partial.discards_size);
     ReplicatOptions options = group_.replicat_options(stop);
     options.skipped = state_.skipped;
-    Replicat replicat({*target, *reader, rules, group_.environment, discards}, *checkpoint,
-                      std::nullopt, options);
+    Replicat replicat({*target, *reader, rules, group_.environment, discards},
+                      {*checkpoint, std::nullopt, partial}, options);
     const auto release_trail = [&] {
       if (state_.is_task && !own_.parameters.purges_trail) return;  // It may run again.
 

@@ -107,7 +107,7 @@ std::optional<Position> find_next_transaction(const FileTrail& trail, const Posi
         position = record->transaction.position;
       } else if (record->kind != RecordKind::commit && record->kind != RecordKind::progress &&
                  record->kind != RecordKind::heartbeat && record->kind != RecordKind::reshape &&
-                 !position.empty() && position >= resume) {
+                 record->kind != RecordKind::counter && !position.empty() && position >= resume) {
         return true;
       }
     }

@@ -115,9 +115,11 @@ class Replica {
             const Checkpoint checkpoint = target_->read_state().checkpoint;
             discards.emplace(local_file_system(), DiscardOptions{discards_path}, trail.trail_id(),
                              checkpoint.resume);
-            replicat.emplace(ReplicatContext{*target_, trail, rules, environment, *discards},
-                             checkpoint, statements.empty() ? std::optional(states) : std::nullopt,
-                             options);
+            replicat.emplace(
+                ReplicatContext{*target_, trail, rules, environment, *discards},
+                ReplicatState{checkpoint,
+                              statements.empty() ? std::optional(StateBook(states)) : std::nullopt},
+                options);
           }
           if (drift.empty()) {
             const Position& resume = replicat->checkpoint().resume;

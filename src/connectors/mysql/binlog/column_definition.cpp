@@ -33,12 +33,29 @@ bool at_literal(SqlLexer words) {
          (!enclosed || words.peek().is(")"));
 }
 
+std::optional<std::string> plain_literal(SqlLexer words, bool& is_string) {
+  words.accept("(");
+  if (words.peek().is_any({"TRUE", "FALSE"})) return words.peek().is("TRUE") ? "1" : "0";
+  if (words.peek().is_any({"_utf8mb4", "_utf8mb3"})) words.take();
+  std::string text;
+  is_string = words.peek().kind == Token::Kind::string;
+  if (is_string) {
+    text = words.take().text;
+  } else {
+    if (words.accept("-")) text = "-";
+    text += words.take().text;
+    if (words.accept(".")) text += '.' + words.take().text;
+  }
+  const bool goes_on = words.peek().kind == Token::Kind::string || words.peek().is_any({"-", "+"});
+  return goes_on ? std::nullopt : std::optional(text);
+}
+
 }  // namespace
 
 ColumnDefinition read_column_definition(SqlLexer words) {
   ColumnDefinition column;
   const bool is_serial = words.peek().is("SERIAL");
-  column.is_unsigned = column.not_null = column.auto_increment = is_serial;
+  column.is_unsigned = column.not_null = column.auto_increment = column.is_unique = is_serial;
   column.type = take_type_name(words);
   if (words.accept("(")) {
     while (!words.at_end() && !words.accept(")")) {
@@ -56,6 +73,12 @@ ColumnDefinition read_column_definition(SqlLexer words) {
     if (depth > 0) continue;
     column.is_unsigned |= word.is_any({"UNSIGNED", "ZEROFILL"});
     column.not_null |= (word.is("NOT") && words.accept("NULL")) || word.is("PRIMARY");
+    column.is_unique |= word.is("UNIQUE");
+    column.is_primary |= word.is("KEY") && !column.is_unique;
+    column.is_primary |= word.is("PRIMARY");
+    if (word.is_any({"SET", "CHARSET"})) column.charset = absl::AsciiStrToLower(words.peek().text);
+    if (word.is("COLLATE")) column.collation = absl::AsciiStrToLower(words.peek().text);
+    if (word.is("BINARY")) column.collation = "binary";
     column.auto_increment |= word.is_any({"AUTO_INCREMENT", "SERIAL"});
     column.generated |= word.is("AS");
     says_null |= word.is("NULL");
@@ -65,8 +88,12 @@ ColumnDefinition read_column_definition(SqlLexer words) {
     }
     if (word.is("DEFAULT") && !std::exchange(has_default, true)) {
       column.has_fixed_default = at_literal(words);
+      column.has_default = !words.peek().is("NULL");
+      if (column.has_fixed_default && column.has_default)
+        column.literal = plain_literal(words, column.literal_is_string);
     }
   }
+  column.says_not_null = column.not_null |= column.is_primary;
   // So it is without explicit_defaults_for_timestamp.
   if (column.type == "timestamp" && !says_null) {
     column.not_null = true;

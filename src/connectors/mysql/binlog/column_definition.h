@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,15 @@ struct ColumnDefinition {
 
   /// Its default, if it has one, is the same for every row at every time.
   bool has_fixed_default = true;
+
+  bool says_not_null = false;
+  bool is_primary = false;
+  bool is_unique = false;
+  bool has_default = false;            ///< Other than NULL.
+  std::optional<std::string> literal;  ///< That default, when it is one plain number or string.
+  bool literal_is_string = false;
+  std::string charset;    ///< In lower case; empty when it names none.
+  std::string collation;  ///< Likewise; `binary` for the character set's own.
 };
 
 /// Looks ahead to the end of the definition.

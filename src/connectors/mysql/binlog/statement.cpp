@@ -92,15 +92,45 @@ class StatementReader {
 
   void read_create() {
     const bool replaces = words_.accept("OR") && words_.accept("REPLACE");
-    if (replaces && words_.accept("TABLE")) {
-      add(Kind::diverges, take_table(), "it was replaced");
+    if (words_.accept("TABLE")) {
+      read_create_table(replaces);
     } else if (replaces && (words_.accept("DATABASE") || words_.accept("SCHEMA"))) {
       add(Kind::diverges, {words_.take().text, {}}, "its database was replaced");
-    } else if (words_.accept("UNIQUE")) {
+    } else if (words_.peek().is_any({"UNIQUE", "INDEX", "FULLTEXT", "SPATIAL", "VECTOR"})) {
+      const Token kind = words_.take();
+      words_.accept("INDEX");
+      skip_if_exists();
+      const std::string name = words_.take().text;
       while (!words_.at_end() && !words_.take().is("ON")) {
       }
-      add(Kind::alters, take_table());
+      TableEffect& effect = add(Kind::alters, take_table());
+      if (kind.is_any({"UNIQUE", "INDEX"}))
+        effect.steps = read_index_steps(words_, name, kind.is("UNIQUE"));
+      if (replaces) effect.steps.insert(effect.steps.begin(), {TableStep::Kind::drop_index, name});
     }
+  }
+
+  void read_create_table(bool replaces) {
+    const bool may_exist = words_.peek().is("IF");
+    skip_if_exists();
+    TableEffect effect{Kind::creates, take_table()};
+    effect.may_exist = may_exist;
+    if (replaces) add(Kind::diverges, effect.table, "it was replaced").drops = true;
+    effect.steps = read_create_steps(words_);
+    words_.accept("(");
+    if (words_.accept("LIKE")) effect.like = take_table();
+    for (bool refers = false; !words_.at_end();) {
+      const Token word = words_.take();
+      refers =
+          word.is("REFERENCES") || (refers && !word.is_any({"CONSTRAINT", "ENGINE", "CHARACTER"}));
+      effect.adds_cascades |=
+          refers && word.is_any({"DELETE", "UPDATE"}) && words_.peek().is_any({"CASCADE", "SET"});
+      if (word.is("SYSTEM") && words_.peek().is("VERSIONING")) effect.is_capturable = false;
+      if (word.is("ENGINE") &&
+          (words_.accept("=") || words_.peek().is_any({"MyISAM", "MEMORY", "Aria"})))
+        effect.is_capturable &= absl::AsciiStrToLower(words_.peek().text) == "innodb";
+    }
+    effects_.tables.push_back(std::move(effect));
   }
 
   void read_drop() {
@@ -110,11 +140,12 @@ class StatementReader {
       add(Kind::diverges, {words_.take().text, {}}, "its database was dropped");
     } else if (what.is_any({"TABLE", "TABLES"})) {
       do {
-        add(Kind::diverges, take_table(), "it was dropped");
+        add(Kind::diverges, take_table(), "it was dropped").drops = true;
       } while (words_.accept(","));
     } else if (what.is("INDEX")) {
-      words_.take();
-      if (words_.accept("ON")) add(Kind::alters, take_table());
+      const std::string name = words_.take().text;
+      if (words_.accept("ON"))
+        add(Kind::alters, take_table()).steps = {{TableStep::Kind::drop_index, name}};
     }
   }
 
@@ -122,10 +153,12 @@ class StatementReader {
     if (!words_.take().is_any({"TABLE", "TABLES"})) return;
     skip_if_exists();
     do {
-      add(Kind::diverges, take_table(), "it was renamed");
+      const TableName from = take_table();
       while (!words_.at_end() && !words_.take().is("TO")) {
       }
-      add(Kind::diverges, take_table(), "another table took its name");
+      const TableName to = take_table();
+      add(Kind::diverges, from).new_name = to;
+      add(Kind::diverges, to, "another table took its name").takes_name = true;
     } while (words_.accept(","));
   }
 
@@ -136,6 +169,7 @@ class StatementReader {
     skip_if_exists();
     TableEffect effect{Kind::alters, take_table()};
     effect.is_strict = is_strict_;
+    effect.steps = read_alter_steps(words_);
     if (words_.accept("WAIT")) words_.take();
     words_.accept("NOWAIT");
     if (ignores) effect.how = "ALTER IGNORE may have deleted or changed rows";
@@ -143,7 +177,7 @@ class StatementReader {
       read_clause(effect);
       skip_clause(effect);
     }
-    if (!effect.how.empty()) effect.kind = Kind::diverges;
+    if (!effect.how.empty() || effect.new_name) effect.kind = Kind::diverges;
     effects_.tables.push_back(std::move(effect));
   }
 
@@ -173,7 +207,8 @@ class StatementReader {
       }
       if (verb.is("ADD")) read_primary_key(effect);
     } else if (verb.is("RENAME") && !words_.peek().is("COLUMN")) {
-      effect.how = "it was renamed";
+      if (words_.peek().is_any({"TO", "AS", "="})) words_.take();
+      effect.new_name = take_table();
     } else {
       words_.accept("COLUMN");
       read_column_clause(verb, effect);

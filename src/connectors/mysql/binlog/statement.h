@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/mysql/binlog/column_definition.h"
+#include "connectors/mysql/binlog/table_steps.h"
 #include "model/schema.h"
 
 namespace strait::mysql {
@@ -14,6 +14,7 @@ struct TableEffect {
     empties,
     alters,    ///< Leaves its rows, but for what the columns listed here make of them.
     diverges,  ///< Changes its rows in a way that the log does not show, or may.
+    creates,
   };
 
   Kind kind = Kind::alters;
@@ -28,6 +29,15 @@ struct TableEffect {
   std::vector<std::string> dropped_constraints;
   bool is_strict = true;  ///< It ran with a strict sql_mode.
   bool adds_cascades = false;
+
+  // For following the change, and not just noticing it.
+  std::vector<TableStep> steps;
+  std::optional<TableName> new_name;
+  std::optional<TableName> like;  ///< The table whose definition a new one copies.
+  bool drops = false;
+  bool takes_name = false;  ///< It only restates a rename, for the new name.
+  bool may_exist = false;   ///< CREATE TABLE IF NOT EXISTS.
+  bool is_capturable = true;
 };
 
 struct StatementEffects {

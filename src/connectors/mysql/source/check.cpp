@@ -146,6 +146,7 @@ class SourceCheck {
           "leave the table out with --exclude " + table.display());
     }
   } catch (const ServerError& error) {
+    if (error.lacks_object()) return;  // Dropped since it was listed.
     if (!error.lacks_privilege()) throw;
     add(Severity::problem, "the source's user may not read all of " + table.display(),
         settings_.grant("SELECT"));

@@ -48,12 +48,17 @@ void read_actions(const std::string& element, SqlLexer& words, ForeignKey& key) 
 void add_native_element(const std::string& element, TableDefinition& definition) {
   SqlLexer words(element);
   const Token first = words.take();
-  if (first.kind == Token::Kind::quoted_name) return definition.native_columns.push_back(element);
+  if (first.kind == Token::Kind::quoted_name)
+    return definition.native_columns.push_back({first.text, element});
   if (first.is_any({"CONSTRAINT", "PERIOD"})) {
-    const auto key =
-        std::ranges::find(definition.foreign_keys, words.take().text, &ForeignKey::name);
+    const std::string name = words.take().text;
+    const auto key = std::ranges::find(definition.foreign_keys, name, &ForeignKey::name);
     if (!words.accept("FOREIGN")) {
-      definition.native_alterations.push_back({"a constraint", "ADD " + element});
+      definition.native_alterations.push_back(
+          {"a constraint",
+           "ADD " + element,
+           {},
+           first.is("PERIOD") ? "" : "DROP CONSTRAINT " + quote_identifier(name)});
     } else if (key != definition.foreign_keys.end()) {
       read_actions(element, words, *key);
     }
@@ -137,7 +142,7 @@ TableDefinition describe_table(Connection& connection, const TableName& table) {
     add_native_element(element, definition);
   }
   definition.native_alterations.push_back(
-      {"the collation", "COLLATE " + quote_identifier(listed.collation)});
+      {kTableCollation, "COLLATE " + quote_identifier(listed.collation)});
   return definition;
 }
 

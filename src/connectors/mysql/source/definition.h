@@ -5,6 +5,9 @@
 
 namespace strait::mysql {
 
+/// Describes the native alteration that gives a table its default collation.
+inline constexpr const char* kTableCollation = "the collation";
+
 /// The columns that the server finds a row by, which every image has; none for a keyless table.
 [[nodiscard]] std::vector<std::string> key_of(std::span<const DeclaredColumn> columns,
                                               std::span<const DeclaredIndex> indexes);

@@ -38,6 +38,7 @@ void Recorder::progress(std::string_view resume) { builder_.progress(resume); }
 void Recorder::heartbeat(const Heartbeat& heartbeat) { out().heartbeat(heartbeat); }
 
 Chunk Recorder::take() {
+  facts_.save();
   if (!shared_schemas_) shared_schemas_ = std::make_shared<SchemaSet>(schemas_);
   Chunk chunk = builder_.take();
   chunk.schemas = shared_schemas_;
@@ -63,8 +64,12 @@ SchemaSlot Recorder::any_slot(Table& table) {
                   std::make_shared<TableSchema>(schema_of(table.name, facts.columns, facts.key)));
 }
 
+bool Recorder::is_absent(const Table& table) const {
+  return facts_.at(table.name.name, header_.position).is_absent;
+}
+
 void Recorder::diverge(Table& table, std::string_view how) {
-  if (std::exchange(table.diverged_in, transactions_) != transactions_)
+  if (!is_absent(table) && std::exchange(table.diverged_in, transactions_) != transactions_)
     out().diverge(any_slot(table), how);
 }
 
@@ -75,10 +80,13 @@ void Recorder::diverge_all(std::string_view how) {
 void Recorder::settle(const std::string& name, std::optional<TableFacts> facts,
                       const Position& durable) {
   Table& table = tables_.at(lookups_.fold(name));
+  if (is_absent(table)) return;
   if (!facts) return diverge(table, "it is no longer on the source, or this user may not read it");
   const auto schema =
       std::make_shared<TableSchema>(schema_of(table.name, facts->columns, facts->key));
   facts->from = header_.position;
+  if (const auto change = lookups_.new_tables ? follower_.catch_up(*facts) : std::nullopt)
+    write(*change);
   if (facts_.settle(name, std::move(*facts), durable)) table.description.clear();
   out().reshape(slot_for(table, schema));
 }
@@ -95,6 +103,10 @@ void Recorder::add_table_map(const Event& event) {
       lookups_.folds_names ? tables_.find(lookups_.fold(map.table)) : tables_.find(map.table);
   Table* table = mapped_[map.number] = found == tables_.end() ? nullptr : &found->second;
   if (table == nullptr) return;
+  if (table->description.empty() && is_absent(*table)) {
+    mapped_[map.number] = nullptr;
+    return;
+  }
   if (table->description == map.description && !table->description.empty()) return;
   table->logged.reset();
   try {
@@ -133,7 +145,14 @@ void Recorder::add_statement(const Event& event) {
       read_statement(text, query.sql_mode, std::string(query.database));
   const bool may_be_temporary = (event.flags & Event::kUsesTemporaryTable) != 0;
   for (const TableEffect& effect : effects.tables) {
-    if (lookups_.fold(effect.table.schema) != lookups_.fold(lookups_.database)) continue;
+    if (lookups_.new_tables && !effects.writes_rows && !effect.table.name.empty() &&
+        effect.kind != TableEffect::Kind::empties) {
+      follow(effect);
+      continue;
+    }
+    if (effect.kind == TableEffect::Kind::creates ||
+        lookups_.fold(effect.table.schema) != lookups_.fold(lookups_.database))
+      continue;
     if (const auto found = tables_.find(lookups_.fold(effect.table.name)); found != tables_.end()) {
       add_effect(found->second, effect, may_be_temporary);
     } else if (effect.table.name.empty() &&
@@ -143,10 +162,40 @@ void Recorder::add_statement(const Event& event) {
   }
 }
 
+TableName Recorder::as_known(TableName name) const {
+  if (lookups_.fold(name.schema) != lookups_.fold(lookups_.database)) return name;
+  const auto found = tables_.find(lookups_.fold(name.name));
+  return found != tables_.end() ? found->second.name
+                                : TableName{lookups_.database, lookups_.fold(name.name)};
+}
+
+void Recorder::follow(TableEffect effect) {
+  effect.table = as_known(effect.table);
+  for (std::optional<TableName>* other : {&effect.new_name, &effect.like}) {
+    if (*other) *other = as_known(**other);
+  }
+  for (const SchemaChange& change : follower_.follow(effect, Position(header_.position)))
+    write(change);
+  for (const TableName& name : {effect.table, effect.new_name.value_or(effect.table)}) {
+    const std::string key = lookups_.fold(name.name);
+    if (name.schema != lookups_.database || !(facts_.has(name.name) || tables_.contains(key)))
+      continue;
+    tables_[key] = {.name = name};
+    altered_.insert(name.name);
+  }
+}
+
+void Recorder::write(const SchemaChange& change) {
+  schemas_.push_back(std::make_shared<TableSchema>(change.table()));
+  shared_schemas_.reset();
+  out().ddl(static_cast<SchemaSlot>(schemas_.size() - 1), serialize_change(change));
+}
+
 void Recorder::add_effect(Table& table, const TableEffect& effect, bool may_be_temporary) {
+  if (is_absent(table)) return;
   std::optional<std::string> how;
   if (effect.kind == TableEffect::Kind::diverges) {
-    how = effect.how;
+    how = effect.how.empty() ? "it was renamed" : effect.how;
   } else if (effect.kind == TableEffect::Kind::alters) {
     how = facts_.note_alter(table.name.name, effect, Position(header_.position));
   } else if (may_be_temporary) {

@@ -3,23 +3,10 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "connectors/mysql/binlog/control_events.h"
+#include "connectors/mysql/source/ddl_follower.h"
 #include "connectors/mysql/source/logged_table.h"
 
 namespace strait::mysql {
-
-/// What decoding needs to know of the source beyond its log.
-struct SourceLookups {
-  Flavor flavor = Flavor::mysql;
-  std::string database;
-  bool folds_names = false;
-  CharsetTables* charsets = nullptr;
-  std::function<std::vector<DeclaredColumn>(const TableName&)> read_columns;
-
-  /// Whether the database has views, triggers or routines.
-  std::function<bool()> has_indirect_writes;
-
-  [[nodiscard]] std::string fold(std::string_view name) const;
-};
 
 /// Turns the content of committed transactions into records. A transaction that changes no captured
 /// table leaves none. Methods throw MalformedBytes.
@@ -69,10 +56,15 @@ class Recorder {
   void add_table_map(const Event& event);
   void add_rows(const Event& event);
   void add_statement(const Event& event);
+  void follow(TableEffect effect);
+  void write(const SchemaChange& change);
+  [[nodiscard]] TableName as_known(TableName name) const;
+  [[nodiscard]] bool is_absent(const Table& table) const;
   void add_effect(Table& table, const TableEffect& effect, bool may_be_temporary);
 
   SourceLookups lookups_;
   FactBook& facts_;
+  DdlFollower follower_{lookups_, facts_};
   Charsets charsets_;
   std::map<std::string, Table, std::less<>> tables_;  ///< By folded name.
   absl::flat_hash_map<uint64_t, Table*> mapped_;

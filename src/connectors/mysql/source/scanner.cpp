@@ -99,7 +99,7 @@ class MysqlScanner final : public Scanner {
  private:
   /// Keeps the table's definition as it is until the snapshot ends. The server itself refuses to
   /// read a table that was rebuilt or truncated since the snapshot began.
-  static std::vector<DeclaredColumn> hold(Connection& session, const TableSchema& table) {
+  static std::vector<DeclaredColumn> hold(Connection& session, const TableSchema& table) try {
     session.query("read " + table.name.display(),
                   fmt::format("SELECT 1 FROM {} LIMIT 1", quote_table(table.name)));
     std::vector<DeclaredColumn> columns = read_columns(session, table.name);
@@ -108,6 +108,10 @@ class MysqlScanner final : public Scanner {
                   "avoid ALTER on a table while it is being loaded", Retry::automatic);
     }
     return columns;
+  } catch (const ServerError& error) {
+    if (!error.lacks_object()) throw;
+    throw Error(error.failure(), "it was dropped or renamed as the load began",
+                "run the same command again", Retry::automatic);
   }
 
   BorrowSession borrow_;

@@ -9,9 +9,11 @@
 #include "connectors/mysql/source/check.h"
 #include "connectors/mysql/source/definition.h"
 #include "connectors/mysql/source/history.h"
+#include "connectors/mysql/source/position.h"
 #include "connectors/mysql/source/prepared_store.h"
 #include "connectors/mysql/source/stream.h"
 #include "connectors/mysql/source/table_facts.h"
+#include "connectors/mysql/sql.h"
 
 namespace strait::mysql {
 namespace {
@@ -22,6 +24,14 @@ constexpr const char* kOpenTransactions = R"(
 SELECT trx_id, cast(unix_timestamp(trx_started) AS unsigned), trx_mysql_thread_id, user
 FROM information_schema.innodb_trx LEFT JOIN information_schema.processlist ON id = trx_mysql_thread_id
 WHERE trx_rows_modified > 0 ORDER BY trx_started)";
+
+constexpr const char* kFollowedKey = "mysql.follows-ddl.1";
+
+constexpr const char* kCounters = R"(
+SELECT t.table_name, column_name, auto_increment - 1
+FROM information_schema.tables t JOIN information_schema.columns c ON c.table_name = BINARY t.table_name
+WHERE t.table_schema = database() AND c.table_schema = database() AND extra LIKE '%auto_increment%'
+  AND auto_increment IS NOT NULL)";
 
 /// Creates nothing on the server, and writes nothing to it.
 class MysqlSource final : public Source, Catalog {
@@ -48,31 +58,42 @@ class MysqlSource final : public Source, Catalog {
     FactBook::keep_old_rows(*context_.ledger, name.name);
   }
 
-  void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) override {
-    if (to_load.size() == tables.size()) {
+  void prepare(std::span<const TableId> tables, std::span<const TableId> to_load,
+               LogStart start) override {
+    if (start == LogStart::afresh) {
       history().adopt();
       PreparedStore(context_).keep_only({}, nullptr);
       wait_for_prepared_transactions();
     }
+    // Capture then keeps each table's facts right by itself, and may know tables that apply does
+    // not.
+    const bool is_followed = context_.ddl && start == LogStart::goes_on;
     FactBook book(*context_.ledger, connection_.flavor());
+    const std::set<TableId> wanted(tables.begin(), tables.end());
+    const std::set<TableId> loaded(to_load.begin(), to_load.end());
     std::set<std::string> kept;
     for (const std::string& name : book.tables()) {
-      if (std::ranges::count(tables, table_id({{}, name})) > 0) kept.insert(name);
+      const TableName table{connection_.database(), name};
+      const TableId id = table_id(table);
+      if (is_followed ? wanted.contains(id) || context_.ddl->selects(table)
+                      : wanted.contains(id) && !loaded.contains(id))
+        kept.insert(name);
     }
-    if (kept.size() + to_load.size() < tables.size()) {
+    if (kept.size() + to_load.size() < tables.size() &&
+        !(is_followed && context_.ledger->get(kFollowedKey))) {
       throw Error("cannot tell what the source's tables were like",
                   "the home has lost its notes on them",
                   "run the same command with --reload '*' to copy every table afresh");
     }
+    book.keep_only(kept);
     ServerCharsets charsets(connection_.url(), connection_.stop());
-    std::map<std::string, TableFacts> fresh;
     for (const TableId id : to_load) {
       const TableName table = name_of(id);
-      auto facts = read_facts(connection_, charsets, table);
-      if (!facts) throw vanished();
-      fresh[table.name] = std::move(*facts);
+      if (!book.has(table.name)) book.put(table.name, read_fresh_facts(charsets, table));
     }
-    book.replace(kept, std::move(fresh));
+    book.save();
+    if (context_.ddl && !context_.ledger->get(kFollowedKey))
+      context_.ledger->update({{kFollowedKey, "yes"}});
     failpoint("setup.after_slot");
   }
 
@@ -83,6 +104,10 @@ class MysqlSource final : public Source, Catalog {
           return LogPoint::at(addressing, coordinates).position();
         },
         connection_.stop());
+  }
+
+  Position end_of_definitions() override {
+    return read_log_end(connection_, history().addressing()).position();
   }
 
   std::unique_ptr<ChangeStream> stream(const Position& resume) override {
@@ -118,12 +143,44 @@ class MysqlSource final : public Source, Catalog {
     return entries;
   }
 
-  TableDefinition describe(TableId table) override {
+  std::vector<Counter> counters() override {
+    std::vector<Counter> found;
+    for (const ResultRow& row : connection_.query("read the counters", kCounters)) {
+      found.push_back({.table = {connection_.database(), row.text(0)},
+                       .column = row.text(1),
+                       .last = static_cast<int64_t>(std::min<uint64_t>(row.number(2), INT64_MAX))});
+    }
+    return found;
+  }
+
+  /// To follow statements from them on, they must be of an exact place in the log.
+  TableFacts read_fresh_facts(ServerCharsets& charsets, const TableName& table) try {
+    const std::string action = "read the definition of " + table.display();
+    if (context_.ddl) {
+      connection_.execute(action, "START TRANSACTION READ ONLY");
+      connection_.query(action, fmt::format("SELECT 1 FROM {} LIMIT 0", quote_table(table)));
+    }
+    auto facts = read_facts(connection_, charsets, table);
+    if (!facts) throw vanished();
+    if (!context_.ddl) return std::move(*facts);
+    facts->from = end_of_definitions();
+    facts->is_pinned = true;
+    connection_.execute(action, "COMMIT");
+    return std::move(*facts);
+  } catch (const ServerError& error) {
+    if (!error.lacks_object()) throw;
+    throw vanished();
+  }
+
+  TableDefinition describe(TableId table) override try {
     TableDefinition described = describe_table(connection_, name_of(table));
     TableSchema& schema = described.schema;
     schema.whole_old_rows =
         !schema.key.empty() && FactBook::keeps_old_rows(*context_.ledger, schema.name.name);
     return described;
+  } catch (const ServerError& error) {
+    if (!error.lacks_object()) throw;
+    throw vanished();
   }
 
   static Error vanished() {

@@ -31,6 +31,9 @@ SELECT (SELECT count(*) FROM information_schema.tables WHERE table_schema = data
      + (SELECT count(*) FROM information_schema.triggers WHERE trigger_schema = database())
      + (SELECT count(*) FROM information_schema.routines WHERE routine_schema = database()))";
 
+constexpr const char* kDatabaseCollation = R"(
+SELECT default_collation_name FROM information_schema.schemata WHERE schema_name = database())";
+
 /// Writes nothing to the source: a heartbeat is recorded once the stream has passed the end that
 /// the log had when it was sent.
 class MysqlStream final : public ChangeStream {
@@ -43,7 +46,7 @@ class MysqlStream final : public ChangeStream {
         charsets_(url, stop),
         history_(catalog_, *context_.ledger),
         start_(verify(resume)),
-        facts_(*context_.ledger, catalog_.flavor()),
+        facts_(read_book(resume)),
         recorder_(lookups(), facts_),
         decoder_(lookups(), context_, recorder_, start_),
         dump_(url, start_.reading_start(), stop),
@@ -111,15 +114,25 @@ class MysqlStream final : public ChangeStream {
     return point;
   }
 
+  FactBook read_book(const Position& resume) {
+    FactBook book(*context_.ledger, catalog_.flavor());
+    if (context_.ddl) book.rewind(resume);
+    return book;
+  }
+
   SourceLookups lookups() {
-    return {catalog_.flavor(),
-            catalog_.database(),
-            catalog_.folds_names(),
-            &charsets_,
-            [this](const TableName& table) { return read_columns(catalog_, table); },
-            [this] {
-              return catalog_.query("read the catalog", kCountIndirectWrites).at(0).number(0) > 0;
-            }};
+    return {
+        catalog_.flavor(),
+        catalog_.database(),
+        catalog_.folds_names(),
+        &charsets_,
+        [this](const TableName& table) { return read_columns(catalog_, table); },
+        [this] {
+          return catalog_.query("read the catalog", kCountIndirectWrites).at(0).number(0) > 0;
+        },
+        context_.ddl,
+        catalog_.dialect(),
+        [this] { return catalog_.query("read the catalog", kDatabaseCollation).at(0).text(0); }};
   }
 
   void between_transactions() {

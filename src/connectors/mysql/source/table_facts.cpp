@@ -7,9 +7,11 @@
 #include <nlohmann/json.hpp>
 
 #include "connectors/mysql/canonical.h"
+#include "connectors/mysql/server_error.h"
 #include "connectors/mysql/source/definition.h"
 #include "connectors/mysql/source/redefinition.h"
 #include "connectors/mysql/sql.h"
+#include "model/model_json.h"
 
 namespace strait::mysql {
 namespace {
@@ -25,7 +27,7 @@ bool is_marked(const TableFacts::Marks& marks, const std::string& name, std::str
   return mark != marks.end() && mark->second <= position;
 }
 
-Json to_json(const TableFacts& facts) {
+Json facts_to_json(const TableFacts& facts) {
   Json columns = Json::array();
   for (const DeclaredColumn& column : facts.columns) {
     Json& entry = columns.emplace_back(Json{{"name", column.name},
@@ -44,15 +46,24 @@ Json to_json(const TableFacts& facts) {
           {"cascading_keys", facts.cascading_keys},
           {"altered", facts.altered ? Json(*facts.altered) : Json()},
           {"changed_columns", facts.changed_columns},
-          {"changed_defaults", facts.changed_defaults}};
+          {"changed_defaults", facts.changed_defaults},
+          {"definition", facts.definition ? Json(*facts.definition) : Json()},
+          {"is_absent", facts.is_absent},
+          {"is_guess", facts.is_guess},
+          {"is_pinned", facts.is_pinned}};
 }
 
-TableFacts from_json(const Json& stored, Flavor flavor) {
+TableFacts facts_from_json(const Json& stored, Flavor flavor) {
   TableFacts facts{.from = stored.at("from"),
                    .key = stored.at("key"),
                    .cascading_keys = stored.at("cascading_keys"),
                    .changed_columns = stored.at("changed_columns"),
-                   .changed_defaults = stored.at("changed_defaults")};
+                   .changed_defaults = stored.at("changed_defaults"),
+                   .is_absent = stored.value("is_absent", false),
+                   .is_guess = stored.value("is_guess", false),
+                   .is_pinned = stored.value("is_pinned", false)};
+  if (!stored.value("definition", Json()).is_null())
+    facts.definition = stored["definition"].get<TableDefinition>();
   if (!stored.at("altered").is_null()) facts.altered = stored.at("altered");
   for (const Json& column : stored.at("columns")) {
     facts.columns.push_back(
@@ -71,7 +82,7 @@ TableFacts from_json(const Json& stored, Flavor flavor) {
 
 std::string serialize(const std::vector<TableFacts>& versions) {
   Json list = Json::array();
-  for (const TableFacts& facts : versions) list.push_back(to_json(facts));
+  for (const TableFacts& facts : versions) list.push_back(facts_to_json(facts));
   return list.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -149,6 +160,21 @@ std::optional<std::string> mark_columns(TableFacts& facts, const TableEffect& ef
   return how;
 }
 
+std::optional<std::string> mark_alter(TableFacts& facts, const TableEffect& effect,
+                                      const Position& position) {
+  if (!facts.altered) facts.altered = position;
+  std::optional<std::string> how = mark_columns(facts, effect, position);
+  const bool drops_cascades =
+      std::ranges::any_of(effect.dropped_constraints, [&](const auto& name) {
+        return facts.cascading_keys.contains(name) || facts.cascading_keys.contains("");
+      });
+  if (effect.adds_cascades) facts.cascading_keys.insert("");
+  if (effect.adds_cascades || drops_cascades) {
+    how = "its foreign keys' actions changed, and the log lacks the rows that those change";
+  }
+  return how;
+}
+
 template <typename Versions>
 auto& version_at(Versions& versions, std::string_view position) {
   return *std::find_if(versions.rbegin(), versions.rend() - 1,
@@ -159,7 +185,8 @@ auto& version_at(Versions& versions, std::string_view position) {
 
 const DeclaredColumn* TableFacts::column_at(const std::string& name,
                                             std::string_view position) const {
-  return is_marked(changed_columns, name, position) ? nullptr : find_column(columns, name);
+  return is_guess || is_marked(changed_columns, name, position) ? nullptr
+                                                                : find_column(columns, name);
 }
 
 Value TableFacts::default_at(const std::string& name, std::string_view position) const {
@@ -172,10 +199,11 @@ Value TableFacts::default_at(const std::string& name, std::string_view position)
 }
 
 std::optional<TableFacts> read_facts(Connection& connection, ServerCharsets& charsets,
-                                     const TableName& table) {
+                                     const TableName& table) try {
   TableFacts facts{.columns = read_columns(connection, table)};
   if (facts.columns.empty()) return std::nullopt;
-  const TableDefinition definition = describe_table(connection, table);
+  TableDefinition& definition = facts.definition.emplace(describe_table(connection, table));
+  definition.estimated_rows = 0;
   for (const ColumnIndex column : definition.schema.key) {
     facts.key.push_back(definition.schema.columns[column].name);
   }
@@ -186,14 +214,17 @@ std::optional<TableFacts> read_facts(Connection& connection, ServerCharsets& cha
   }
   read_defaults(connection, charsets, table, facts);
   return facts;
+} catch (const ServerError& error) {
+  if (!error.lacks_object()) throw;
+  return std::nullopt;
 }
 
 FactBook::FactBook(Ledger& ledger, Flavor flavor) : ledger_(ledger) {
   for (const auto& [table, stored] : ledger.list(kPrefix)) try {
       const Json list = Json::parse(stored);
-      versions_[table] = {from_json(list.at(0), flavor)};
+      versions_[table] = {facts_from_json(list.at(0), flavor)};
       for (size_t i = 1; i < list.size(); ++i)
-        versions_[table].push_back(from_json(list[i], flavor));
+        versions_[table].push_back(facts_from_json(list[i], flavor));
     } catch (const Json::exception&) {
       throw Error("cannot read the home's notes on table " + table, "they are damaged",
                   "restore the home, or run `strait remove` and start afresh");
@@ -219,49 +250,75 @@ const TableFacts& FactBook::at(const std::string& table, std::string_view positi
   return version_at(versions_.at(table), position);
 }
 
-void FactBook::store(const std::string& table) {
-  ledger_.update({{kPrefix + table, serialize(versions_.at(table))}});
+const TableFacts* FactBook::find(const std::string& table, std::string_view position) const {
+  if (!versions_.contains(table)) return nullptr;
+  const TableFacts& facts = at(table, position);
+  return facts.is_absent || facts.from > position ? nullptr : &facts;
 }
 
-void FactBook::replace(const std::set<std::string>& kept, std::map<std::string, TableFacts> fresh) {
-  Ledger::Changes changes;
-  for (const std::string& table : tables()) {
-    if (kept.contains(table)) continue;
+bool FactBook::has(const std::string& table) const {
+  return versions_.contains(table) && !versions_.at(table).back().is_absent;
+}
+
+void FactBook::put(const std::string& table, TableFacts facts) {
+  std::vector<TableFacts>& versions = versions_[table];
+  std::erase_if(versions, [&](const TableFacts& later) { return later.from >= facts.from; });
+  versions.push_back(std::move(facts));
+  unsaved_.insert(table);
+}
+
+void FactBook::keep_only(const std::set<std::string>& tables) {
+  for (const std::string& table : this->tables()) {
+    if (tables.contains(table)) continue;
     versions_.erase(table);
-    changes[kPrefix + table] = std::nullopt;
+    unsaved_.insert(table);
   }
-  for (auto& [table, facts] : fresh) {
-    changes[kPrefix + table] = serialize(versions_[table] = {std::move(facts)});
+}
+
+void FactBook::rewind(const Position& resume) {
+  std::set<std::string> kept;
+  for (auto& [table, versions] : versions_) {
+    const size_t count = versions.size();
+    std::erase_if(versions, [&](const TableFacts& facts) {
+      return !facts.is_pinned && !facts.from.empty() && facts.from >= resume;
+    });
+    while (versions.size() > 1 && versions[1].from < resume) versions.erase(versions.begin());
+    if (versions.size() != count) unsaved_.insert(table);
+    if (!std::ranges::all_of(versions, &TableFacts::is_absent)) kept.insert(table);
+  }
+  keep_only(kept);
+}
+
+void FactBook::save() {
+  Ledger::Changes changes;
+  for (const std::string& table : std::exchange(unsaved_, {})) {
+    auto& entry = changes[kPrefix + table];
+    if (versions_.contains(table)) entry = serialize(versions_.at(table));
   }
   if (!changes.empty()) ledger_.update(changes);
 }
 
+std::optional<std::string> judge_alter(TableFacts facts, const TableEffect& effect,
+                                       const Position& position) {
+  return mark_alter(facts, effect, position);
+}
+
 std::optional<std::string> FactBook::note_alter(const std::string& table, const TableEffect& effect,
                                                 const Position& position) {
+  unsaved_.insert(table);
   TableFacts& facts = version_at(versions_.at(table), position);
-  if (!facts.altered) facts.altered = position;
-  std::optional<std::string> how = mark_columns(facts, effect, position);
-  const bool drops_cascades =
-      std::ranges::any_of(effect.dropped_constraints, [&](const auto& name) {
-        return facts.cascading_keys.contains(name) || facts.cascading_keys.contains("");
-      });
-  if (effect.adds_cascades) facts.cascading_keys.insert("");
-  if (effect.adds_cascades || drops_cascades) {
-    how = "its foreign keys' actions changed, and the log lacks the rows that those change";
-  }
-  store(table);
-  return how;
+  facts.definition.reset();
+  return mark_alter(facts, effect, position);
 }
 
 bool FactBook::settle(const std::string& table, TableFacts facts, const Position& durable) {
   std::vector<TableFacts>& versions = versions_.at(table);
   TableFacts known = version_at(versions, facts.from);
   known.from = facts.from;
-  if (to_json(known) == to_json(facts)) return false;
-  std::erase_if(versions, [&](const TableFacts& later) { return later.from >= facts.from; });
-  versions.push_back(std::move(facts));
-  while (versions.size() > 1 && versions[1].from <= durable) versions.erase(versions.begin());
-  store(table);
+  known.is_pinned = false;
+  if (facts_to_json(known) == facts_to_json(facts)) return false;
+  put(table, std::move(facts));
+  while (versions.size() > 1 && versions[1].from < durable) versions.erase(versions.begin());
   return true;
 }
 

@@ -25,6 +25,12 @@ struct TableFacts {
   Marks changed_columns;            ///< ... each column, by its name in lower case,
   Marks changed_defaults;           ///< ... and each default.
 
+  // When schema changes are followed, each one starts new facts.
+  std::optional<TableDefinition> definition;  ///< Nullopt until the catalog has told again.
+  bool is_absent = false;                     ///< No captured table has the name.
+  bool is_guess = false;                      ///< Only the catalog can tell its columns.
+  bool is_pinned = false;  ///< It is from set-up, so no stream will add it again.
+
   /// Null when there was no such column, or it has changed by `position`.
   [[nodiscard]] const DeclaredColumn* column_at(const std::string& name,
                                                 std::string_view position) const;
@@ -32,6 +38,10 @@ struct TableFacts {
   /// Absent when it is not known.
   [[nodiscard]] Value default_at(const std::string& name, std::string_view position) const;
 };
+
+/// How an ALTER may have changed rows that had these facts, if the log's later rows cannot show it.
+[[nodiscard]] std::optional<std::string> judge_alter(TableFacts facts, const TableEffect& effect,
+                                                     const Position& position);
 
 /// Nullopt when the table is gone.
 [[nodiscard]] std::optional<TableFacts> read_facts(Connection& connection, ServerCharsets& charsets,
@@ -51,12 +61,29 @@ class FactBook {
     return keeps_old_rows(ledger_, table);
   }
   static void keep_old_rows(Ledger& ledger, const std::string& table);
+  void carry_old_rows(const std::string& from, const std::string& to) {
+    if (keeps_old_rows(from)) keep_old_rows(ledger_, to);
+  }
 
   /// Valid until the next change.
   [[nodiscard]] const TableFacts& at(const std::string& table, std::string_view position) const;
 
-  /// Leaves exactly the tables in `kept` and in `fresh`, the latter with only these facts.
-  void replace(const std::set<std::string>& kept, std::map<std::string, TableFacts> fresh);
+  void keep_only(const std::set<std::string>& tables);
+
+  /// Gives a table these facts from their position on, in place of any later ones.
+  void put(const std::string& table, TableFacts facts);
+
+  /// Null unless it has facts that start by `position`, and the table is there.
+  [[nodiscard]] const TableFacts* find(const std::string& table, std::string_view position) const;
+
+  /// Whether the table is there by its last facts.
+  [[nodiscard]] bool has(const std::string& table) const;
+
+  /// For a stream that starts at `resume`: drops what it will find again, and what it cannot need.
+  void rewind(const Position& resume);
+
+  /// Stores what has changed. Call it before the records that rest on it go to the trail.
+  void save();
 
   /// Notes an ALTER. Returns how it changed rows unseen, if the log's later rows cannot show that.
   [[nodiscard]] std::optional<std::string> note_alter(const std::string& table,
@@ -68,9 +95,8 @@ class FactBook {
   bool settle(const std::string& table, TableFacts facts, const Position& durable);
 
  private:
-  void store(const std::string& table);
-
   Ledger& ledger_;
+  std::set<std::string> unsaved_;
   std::map<std::string, std::vector<TableFacts>> versions_;  ///< In order of `from`.
 };
 

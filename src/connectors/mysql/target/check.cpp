@@ -132,11 +132,10 @@ class TargetCheck {
 
   void check_copied_columns(const TablePlan& plan) {
     const TableSchema& schema = plan.definition.schema;
-    for (const std::string& declaration : plan.definition.native_columns) {
-      const std::string column =
-          fmt::format("column {} of {}", SqlLexer(declaration).peek().text, schema.name.display());
+    for (const NativeColumn& native : plan.definition.native_columns) {
+      const std::string column = fmt::format("column {} of {}", native.name, schema.name.display());
       const auto has = [&](const std::string& text) {
-        return absl::StrContains(declaration, text);
+        return absl::StrContains(native.declaration, text);
       };
       if (has(" DEFAULT nextval(")) {
         add(Severity::problem, column + " takes its default from a sequence, which is not copied",

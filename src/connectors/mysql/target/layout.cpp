@@ -8,6 +8,7 @@
 #include <set>
 
 #include "connectors/mysql/sql.h"
+#include "connectors/mysql/sql_lexer.h"
 #include "connectors/mysql/target/fit.h"
 #include "engine/portable_indexes.h"
 
@@ -48,19 +49,24 @@ bool is_key(const IndexDefinition& index, const TableSchema& schema) {
 }
 
 Layout copy_layout(const TableDefinition& definition) {
-  Layout layout{.elements = definition.native_columns};
-  for (const Column& column : definition.schema.columns) layout.types.push_back(column.type);
+  Layout layout{.columns = definition.native_columns};
+  for (const Column& column : definition.schema.columns) {
+    layout.types.push_back(column.type);
+    auto native = std::ranges::find(layout.columns, column.name, &NativeColumn::name);
+    if (native == layout.columns.end())
+      native = layout.columns.insert(
+          native, {column.name, quote_identifier(column.name) + ' ' + column.type.native});
+    native->declaration = with_nullability(native->declaration, column.nullable);
+  }
   // Such a column needs its index from the start.
-  const bool has_counter = std::ranges::any_of(layout.elements, [](const std::string& column) {
-    return column.find(" AUTO_INCREMENT") != column.npos;
+  const auto counter = std::ranges::find_if(layout.columns, [](const NativeColumn& column) {
+    return column.declaration.find(" AUTO_INCREMENT") != std::string::npos;
   });
+  const bool has_counter = counter != layout.columns.end();
   const auto& indexes = definition.indexes;
-  const bool key_is_counter =
-      !indexes.empty() && !indexes[0].columns.empty() &&
-      std::ranges::any_of(layout.elements, [&](const std::string& column) {
-        return column.starts_with(quote_identifier(indexes[0].columns[0]) + ' ') &&
-               column.find(" AUTO_INCREMENT") != column.npos;
-      });
+  const bool key_is_counter = has_counter && !indexes.empty() && !indexes[0].columns.empty() &&
+                              indexes[0].columns[0] == counter->name &&
+                              is_key(indexes[0], definition.schema);
   for (const IndexDefinition& index : indexes) {
     const bool holds_rows = index.kind == Kind::primary_key || is_key(index, definition.schema);
     layout.indexes.push_back(
@@ -69,7 +75,7 @@ Layout copy_layout(const TableDefinition& definition) {
   for (const NativeAlteration& alteration : definition.native_alterations) {
     constexpr std::string_view kAdd = "ADD ";
     if (alteration.clause.starts_with(kAdd)) {
-      layout.elements.push_back(alteration.clause.substr(kAdd.size()));
+      layout.checks.push_back(alteration.clause.substr(kAdd.size()));
     } else {
       layout.options += ' ' + alteration.clause;
     }
@@ -93,9 +99,11 @@ class Translation {
     Layout layout{.options = " ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4"};
     for (size_t i = 0; i < types_.size(); ++i) {
       layout.types.push_back(types_[i].described);
-      layout.elements.push_back(fmt::format(
-          "{} {}{} {}NULL", quote_identifier(schema_.columns[i].name), types_[i].spelling,
-          collation(types_[i]), schema_.columns[i].nullable ? "" : "NOT "));
+      layout.columns.push_back(
+          {schema_.columns[i].name,
+           fmt::format("{} {}{} {}NULL", quote_identifier(schema_.columns[i].name),
+                       types_[i].spelling, collation(types_[i]),
+                       schema_.columns[i].nullable ? "" : "NOT ")});
     }
     // Rows may break a deferrable index for a moment, which these servers would not allow.
     for (const IndexDefinition& index : portable_indexes(definition_)) add_index(index, layout);
@@ -209,6 +217,26 @@ class Translation {
 Layout lay_out(const TableDefinition& definition, const Connection& connection) {
   if (definition.dialect == connection.dialect()) return copy_layout(definition);
   return Translation(definition, connection.flavor()).lay_out();
+}
+
+std::string with_nullability(std::string declaration, bool nullable) {
+  std::optional<size_t> null_at;
+  size_t depth = 0;
+  for (SqlLexer words(declaration); !words.at_end();) {
+    const Token word = words.take();
+    depth += word.is("(") ? 1 : word.is(")") ? -1 : 0;
+    if (depth > 0) continue;
+    if (word.is("NOT") && words.peek().is("NULL"))
+      return nullable ? declaration.erase(word.offset, words.peek().offset - word.offset)
+                      : declaration;
+    if (word.is("NULL") && !null_at) null_at = word.offset;
+  }
+  if (nullable) return declaration;
+  constexpr std::string_view kDefault = "DEFAULT ";
+  if (!null_at) return declaration + " NOT NULL";
+  const bool is_default = declaration.substr(0, *null_at).ends_with(kDefault);
+  return declaration.replace(*null_at - (is_default ? kDefault.size() : 0),
+                             is_default ? kDefault.size() : 0, "NOT ");
 }
 
 std::string within_name_limit(const std::string& name) {

@@ -14,8 +14,9 @@ struct Layout {
     bool precedes_rows = false;
   };
 
-  std::vector<ColumnType> types;      ///< For each column of the schema.
-  std::vector<std::string> elements;  ///< Columns and checks.
+  std::vector<ColumnType> types;  ///< For each column of the schema.
+  std::vector<NativeColumn> columns;
+  std::vector<std::string> checks;
   std::vector<Index> indexes;
   std::string options;
 
@@ -23,6 +24,9 @@ struct Layout {
 };
 
 [[nodiscard]] Layout lay_out(const TableDefinition& definition, const Connection& connection);
+
+/// A column's declaration, changed if need be to take NULL or not.
+[[nodiscard]] std::string with_nullability(std::string declaration, bool nullable);
 
 /// Within the 64 characters of a name, and still different from others.
 [[nodiscard]] std::string within_name_limit(const std::string& name);

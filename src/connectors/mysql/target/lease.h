@@ -21,6 +21,8 @@ class PipelineState {
   void commit(const Checkpoint& next);
   void commit_rows();
 
+  [[nodiscard]] const std::string& pipeline() const { return lease_.pipeline; }
+
  private:
   Checkpoint lock_checkpoint();
 

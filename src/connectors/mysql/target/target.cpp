@@ -8,6 +8,7 @@
 #include "connectors/mysql/address.h"
 #include "connectors/mysql/canonical.h"
 #include "connectors/mysql/sql.h"
+#include "connectors/mysql/target/alteration.h"
 #include "connectors/mysql/target/check.h"
 #include "connectors/mysql/target/ddl.h"
 #include "connectors/mysql/target/fit.h"
@@ -30,7 +31,8 @@ class MysqlTarget final : public Target {
         .parallel_writers = true,
         .database_identity = session_.settle().database_identity(),
         .dialect = session_.connection().dialect(),
-        .spelling = {'`', "datetime(6)", "timestampdiff(microsecond, {}, utc_timestamp(6)) / 1e6"}};
+        .spelling = {'`', "datetime(6)", "timestampdiff(microsecond, {}, utc_timestamp(6)) / 1e6"},
+        .ddl_commits = true};
   }
 
   std::vector<Finding> check(std::span<const TablePlan> plans) override {
@@ -113,6 +115,24 @@ class MysqlTarget final : public Target {
 
   void add_foreign_keys(const TablePlan& plan, std::span<const ForeignKey> keys) override {
     mysql::add_foreign_keys(session_.settle(), plan, keys);
+  }
+
+  void alter_table(const TableAlteration& alteration) override {
+    mysql::alter_table(session_.settle(), alteration);
+  }
+
+  void rename_table(const TableName& from, const TableName& to) override {
+    session_.settle().query(
+        "rename table " + from.display(),
+        fmt::format("RENAME TABLE {} TO {}", quote_table(from), quote_table(to)));
+  }
+
+  void drop_table(const TableName& name) override { mysql::drop_table(session_.settle(), name); }
+
+  void claim_definitions() override { await_earlier_ddl(session_.settle(), state().pipeline()); }
+
+  bool advance_counter(const Counter& counter, bool is_final) override {
+    return is_final && mysql::set_counter(session_.settle(), counter);
   }
 
   std::string bulk_format(const TableBinding& /*binding*/) override { return {}; }

@@ -13,7 +13,7 @@ constexpr const char* kDescribe = "read a table's definition";
 
 constexpr const char* kViews = R"(
 SELECT c.oid, nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-WHERE relkind = 'v' AND nspname NOT IN ('information_schema', '_strait') AND nspname !~ '^pg_')";
+WHERE relkind = 'v' AND nspname <> 'information_schema' AND nspname !~ '^(pg_|_strait(_[0-9a-f]+)?$)')";
 
 constexpr const char* kKeys = R"(
 SELECT json_agg(attname ORDER BY place), bool_and(attnotnull), indimmediate

@@ -1,8 +1,11 @@
 #include "connectors/postgresql/source/baseline.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <nlohmann/json.hpp>
 
 #include "connectors/postgresql/sql.h"
+#include "model/model_json.h"
 
 namespace strait::postgresql {
 
@@ -15,6 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableFacts, digest, publication, listing, par
 namespace {
 
 constexpr const char* kBaselinePrefix = "baseline/";
+constexpr const char* kComingPrefix = "coming/";
 constexpr const char* kOwnerPrefix = "owner/";
 
 /// Builds TableFacts as JSON, in which a map with numbers for keys is an array of pairs.
@@ -61,7 +65,28 @@ SELECT id, facts || jsonb_build_object('digest', digest)
 FROM described, encode(sha224(convert_to(facts::text, 'UTF8')), 'hex') digest
 WHERE digest <> known)";
 
+Baseline parse_baseline(const std::string& text) {
+  const auto json = nlohmann::json::parse(text);
+  return {json.at("schema"), json.at("facts")};
+}
+
+std::string serialize_baseline(const Baseline& baseline) {
+  return nlohmann::json{{"schema", baseline.schema}, {"facts", baseline.facts}}.dump();
+}
+
 }  // namespace
+
+ShapeQuery facts_query(const std::string& publication) {
+  return {"facts",
+          absl::StrReplaceAll(kFacts, {{"$1", literal(publication)},
+                                       {"$2::oid[]", "ARRAY[$1]"},
+                                       {"$3::text[]", "ARRAY['none']"}}),
+          2};
+}
+
+TableFacts facts_in(const Shape& shape) {
+  return nlohmann::json::parse(shape(facts_query("")).front().text(1));
+}
 
 std::map<TableId, TableFacts> read_changed_facts(Connection& connection,
                                                  const std::string& publication,
@@ -73,7 +98,7 @@ std::map<TableId, TableFacts> read_changed_facts(Connection& connection,
     known.push_back(digest.empty() ? "none" : digest);
   }
   std::map<TableId, TableFacts> changed;
-  for (const auto& row : connection.query(
+  for (const auto& row : connection.query_catalog(
            "read the catalog", kFacts, {publication, number_array(tables), number_array(known)})) {
     changed[row.oid(0)] = nlohmann::json::parse(row.text(1));
   }
@@ -87,8 +112,7 @@ TableFacts read_facts(Connection& connection, const std::string& publication, Ta
 Baselines load_baselines(Ledger& ledger) {
   Baselines baselines;
   for (const auto& [table, text] : ledger.list(kBaselinePrefix)) {
-    const auto json = nlohmann::json::parse(text);
-    baselines[std::stoull(table)] = {parse_schema(json.at("schema").dump()), json.at("facts")};
+    baselines[std::stoull(table)] = parse_baseline(text);
   }
   return baselines;
 }
@@ -96,10 +120,35 @@ Baselines load_baselines(Ledger& ledger) {
 void store_baseline(Ledger::Changes& changes, TableId table, const Baseline* baseline) {
   auto& entry = changes[kBaselinePrefix + std::to_string(table)];
   entry.reset();
-  if (baseline == nullptr) return;
-  entry = nlohmann::json{{"schema", nlohmann::json::parse(serialize_schema(baseline->schema))},
-                         {"facts", baseline->facts}}
-              .dump();
+  if (baseline != nullptr) entry = serialize_baseline(*baseline);
+}
+
+void store_coming_baseline(Ledger::Changes& changes, Lsn commit, TableId table,
+                           const Baseline* baseline) {
+  changes[fmt::format("{}{:016x}/{}", kComingPrefix, commit, table)] =
+      baseline == nullptr ? "" : serialize_baseline(*baseline);
+}
+
+void settle_coming_baselines(Ledger& ledger, Lsn durable, bool forgets_rest) {
+  Ledger::Changes changes;
+  for (const auto& [key, text] : ledger.list(kComingPrefix)) {
+    const bool is_durable = std::stoull(key, nullptr, 16) < durable;
+    if (is_durable || forgets_rest) changes[kComingPrefix + key] = std::nullopt;
+    if (!is_durable) continue;
+    const std::string table = key.substr(key.find('/') + 1);
+    const auto [entry, is_first] = changes.try_emplace(kBaselinePrefix + table);
+    if (const auto earlier = is_first ? ledger.get(entry->first) : entry->second) {
+      for (const auto& [leaf, facts] : parse_baseline(*earlier).facts.leaves) {
+        std::optional<std::string>& owner = changes[kOwnerPrefix + std::to_string(leaf)];
+        if (!owner || *owner == table) owner = "0";
+      }
+    }
+    entry->second = text.empty() ? std::nullopt : std::optional(text);
+    if (text.empty()) continue;
+    for (const auto& [leaf, facts] : parse_baseline(text).facts.leaves)
+      store_owner(changes, leaf, std::stoull(table));
+  }
+  if (!changes.empty()) ledger.update(changes);
 }
 
 std::map<Oid, TableId> load_owners(Ledger& ledger) {

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "connectors/postgresql/connection.h"
+#include "connectors/postgresql/source/lsn.h"
+#include "connectors/postgresql/source/shape.h"
 #include "engine/source.h"
 
 namespace strait::postgresql {
@@ -49,6 +50,10 @@ struct TableFacts {
 [[nodiscard]] TableFacts read_facts(Connection& connection, const std::string& publication,
                                     TableId table);
 
+/// The same for a shape. Its one row has the facts.
+[[nodiscard]] ShapeQuery facts_query(const std::string& publication);
+[[nodiscard]] TableFacts facts_in(const Shape& shape);
+
 /// A table as of the last change to it that the trail accounts for.
 struct Baseline {
   TableSchema schema;
@@ -59,6 +64,15 @@ using Baselines = std::map<TableId, Baseline>;
 
 [[nodiscard]] Baselines load_baselines(Ledger& ledger);
 void store_baseline(Ledger::Changes& changes, TableId table, const Baseline* baseline);
+
+/// A baseline that holds once the trail has the transaction which commits at `commit`. It is stored
+/// before that transaction is. Null for a table that is dropped there.
+void store_coming_baseline(Ledger::Changes& changes, Lsn commit, TableId table,
+                           const Baseline* baseline);
+
+/// Puts in force those that commit before `durable`. With `forgets_rest`, drops the others, which a
+/// new stream will meet again.
+void settle_coming_baselines(Ledger& ledger, Lsn durable, bool forgets_rest);
 
 /// For each relation that the log may name, the table that its rows belong to, or 0 for none.
 [[nodiscard]] std::map<Oid, TableId> load_owners(Ledger& ledger);

@@ -42,8 +42,10 @@ SELECT severity, message, remedy FROM slots, LATERAL (VALUES
    'the source''s encoding is SQL_ASCII; text that is not UTF-8 will stop replication', ''),
   (EXISTS (SELECT FROM pg_largeobject_metadata), 'warning',
    'the source has large objects, which are not replicated', ''),
-  (EXISTS (SELECT FROM pg_sequence), 'note',
-   'the positions of sequences are not replicated; set them before writing to the target', ''),
+  (current_setting('synchronized_standby_slots', true) = '' AND EXISTS (
+     SELECT FROM pg_replication_slots WHERE slot_type = 'physical'), 'note',
+   'Strait''s slot can follow a failover, but Strait may get ahead of the standby that takes over',
+   'name the standbys'' slots in synchronized_standby_slots, and set sync_replication_slots there'),
   (current_setting('max_slot_wal_keep_size') = '-1', 'note',
    'while Strait is stopped, the source keeps its log for it without limit',
    'to bound that: ALTER SYSTEM SET max_slot_wal_keep_size = ''100GB''; SELECT pg_reload_conf();')

@@ -1,5 +1,6 @@
 #include "connectors/postgresql/source/decoder.h"
 
+#include "connectors/postgresql/source/divergence.h"
 #include "connectors/postgresql/source/savepoints.h"
 #include "connectors/postgresql/source/slot.h"
 
@@ -21,6 +22,7 @@ Decoder::Decoder(const DatabaseUrl& url, const SourceContext& context, NoticeBoa
       files_(*context.files),
       scratch_directory_(context.scratch_directory),
       own_prefix_(object_name(context)),
+      new_tables_(context.ddl),
       notices_(notices),
       relations_(url, context, stop),
       resume_(resume) {}
@@ -91,7 +93,8 @@ const RelationPlan& Decoder::plan_of(Oid relation) {
   const DescribedRelations& known = streaming_ ? streaming_->relations : described_;
   const auto found = known.find(relation);
   if (found == known.end()) throw MalformedBytes("a change is to a table that was not described");
-  return *found->second.plan;
+  const RelationPlan& plan = *found->second.plan;
+  return plan.is_stale ? relations_.plan(std::string(plan.message)) : plan;
 }
 
 ChunkBuilder& Decoder::output() {
@@ -105,21 +108,29 @@ ChunkBuilder& Decoder::output() {
   return out_;
 }
 
+void Decoder::report_unlogged(SchemaSlot slot, std::string_view how) {
+  if (!new_tables_) return output().diverge(slot, how);
+  const TableDefinition table{relations_.schema(slot)};
+  write({.before = table, .after = table, .unlogged = std::string(how)});
+}
+
 void Decoder::report_stray() {
   if (std::exchange(transaction().reported_loss, true)) return;
   for (const SchemaSlot slot : relations_.slots_of_trees()) {
-    output().diverge(slot,
-                     "the log has rows of a partition that has since been detached or "
-                     "dropped, and that may have been this table's");
+    report_unlogged(slot,
+                    "the log has rows of a partition that has since been detached or "
+                    "dropped, and that may have been this table's");
   }
 }
 
 void Decoder::decode_change(RecordKind kind, ByteReader& body) {
   const RelationPlan& plan = plan_of(body.big_endian<uint32_t>());
+  if (plan.has_shapes && kind == RecordKind::insert && new_tables_)
+    return decode_shape(read_shape_row(body));
   if (plan.stray) report_stray();
   if (plan.table == 0) return;
   if (kind != RecordKind::insert && !plan.identifies_rows) {
-    output().diverge(plan.slot, "its replica identity does not tell which row was changed");
+    report_unlogged(plan.slot, "its replica identity does not tell which row was changed");
     return;
   }
   tuples_.decode(kind, plan, body, output());
@@ -140,7 +151,7 @@ void Decoder::decode_truncate(ByteReader& body) {
     if (relations_.covers(table, relations)) {
       slots.push_back(slot);
     } else {
-      output().diverge(slot, "only some of its partitions were truncated");
+      report_unlogged(slot, "only some of its partitions were truncated");
     }
   }
   if (!slots.empty()) output().truncate(slots);
@@ -157,25 +168,63 @@ void Decoder::decode_own_message(ByteReader& body) {
   const size_t size = content.rest().size();
   const auto kind = static_cast<MessageKind>(size == 0 ? 0 : content.byte());
   if (kind == MessageKind::heartbeat && size == 1 + 2 * sizeof(uint64_t)) {
-    output().heartbeat(
-        {content.big_endian<uint64_t>(), static_cast<UnixMicros>(content.big_endian<uint64_t>())});
+    const Heartbeat heartbeat{content.big_endian<uint64_t>(),
+                              static_cast<UnixMicros>(content.big_endian<uint64_t>())};
+    for (const Counter& counter : notices_.take_counters(heartbeat.sent_at))
+      output().counter(serialize_counter(counter));
+    output().heartbeat(heartbeat);
   } else if (kind == MessageKind::notice && size == 1 + sizeof(uint64_t)) {
-    const auto ticket = content.big_endian<uint64_t>();
-    const auto notice = notices_.find(ticket);
-    if (!notice) return;
-    const SchemaSlot slot = relations_.slot_for(notice->baseline.schema);
-    if (notice->divergence) {
-      output().diverge(slot, *notice->divergence);
-    } else {
-      output().reshape(slot);
-    }
-    transaction().tickets.push_back(ticket);
+    decode_notice(content.big_endian<uint64_t>());
   }
+}
+
+void Decoder::decode_notice(uint64_t ticket) {
+  const auto notice = notices_.find(ticket);
+  if (!notice) return;
+  transaction().tickets.push_back(ticket);
+  const TableSchema& schema = notice->baseline.schema;
+  if (new_tables_ && notice->baseline.facts.columns.empty())
+    return write({TableDefinition{schema}});
+  if (new_tables_ && notice->earlier_name != schema.name) {
+    SchemaChange rename{TableDefinition{schema}, TableDefinition{schema}};
+    rename.before->schema.name = notice->earlier_name;
+    write(rename);
+  }
+  const SchemaSlot slot = relations_.slot_for(schema);
+  notice->divergence ? report_unlogged(slot, *notice->divergence) : output().reshape(slot);
+}
+
+void Decoder::write(const SchemaChange& change) {
+  output().ddl(relations_.slot_for(change.table()), serialize_change(change));
+}
+
+void Decoder::decode_shape(const ShapeRow& row) {
+  const Baseline* known = relations_.baseline(row.table);
+  if (known == nullptr && !row.after) return;
+  if (known == nullptr && !row.is_seed() && !new_tables_->selects(row.after->baseline.schema.name))
+    return relations_.pass_over(row.after->baseline);
+  output();  // Even without a record, the baseline goes with a transaction in the trail.
+  if (row.is_seed() && row.after) {
+    const Baseline& now = row.after->baseline;
+    std::optional<std::string> how;
+    if (row.notes.contains("lapsed")) how = "capture did not follow it for a while";
+    if (row.notes.contains("adopted") && known != nullptr)
+      how = find_divergence(known->facts, now.facts, true);
+    if (how) report_unlogged(relations_.slot_for(now.schema), *how);
+  } else if (auto change = change_in(
+                 known != nullptr ? row : ShapeRow{row.table, {}, row.after, row.notes})) {
+    if (change->after) add_prerequisites(relations_.catalog(), *change->after);
+    write(*change);
+  }
+  relations_.change_baseline(transaction().id, streaming_ ? subtransaction_ : transaction_.id,
+                             row.table,
+                             row.after ? std::optional(row.after->baseline) : std::nullopt);
 }
 
 void Decoder::commit() {
   in_transaction_ = false;
   if (!transaction_.begun) return;
+  relations_.commit(transaction_.id, transaction_.commit);
   resume_ = transaction_.end;
   format_position(resume_, position_);
   out_.commit(position_);
@@ -186,6 +235,7 @@ void Decoder::commit() {
 void Decoder::start_stream(ByteReader& body) {
   const auto id = body.big_endian<uint32_t>();
   if (body.byte() != 0) {
+    relations_.roll_back(id, id);
     streams_.insert_or_assign(id, Stream{Spool(files_, scratch_directory_), {.id = id}});
   }
   const auto found = streams_.find(id);
@@ -201,6 +251,7 @@ void Decoder::abort_stream(ByteReader& body) {
   const auto found = streams_.find(body.big_endian<uint32_t>());
   if (found == streams_.end()) return;
   const auto subtransaction = body.big_endian<uint32_t>();
+  relations_.roll_back(found->first, subtransaction);
   if (subtransaction == found->first) {
     streams_.erase(found);
     return;
@@ -224,7 +275,8 @@ void Decoder::commit_stream(ByteReader& body) {
   transaction_.commit = body.big_endian<uint64_t>();
   transaction_.end = body.big_endian<uint64_t>();
   transaction_.time = read_time(body);
-  if (transaction_.commit < resume_ || stream.spool.empty()) return;
+  if (transaction_.commit < resume_) return relations_.roll_back(transaction_.id, transaction_.id);
+  if (stream.spool.empty()) return relations_.commit(transaction_.id, transaction_.commit);
   in_transaction_ = true;
   replaying_ = std::move(stream.spool);
 }
@@ -252,12 +304,15 @@ void Decoder::note_progress(Lsn lsn) {
 
 void Decoder::forget_session() {
   ensure(!in_transaction_ && streaming_ == nullptr, "a session ends between transactions");
+  for (const auto& [id, stream] : streams_) relations_.roll_back(id, id);
   streams_.clear();
   described_.clear();
 }
 
 Chunk Decoder::take() {
   has_boundary_ = false;
+  relations_.save();
+  relations_.close_catalog();
   Chunk chunk = out_.take();
   chunk.schemas = relations_.schemas();
   return chunk;

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "connectors/postgresql/source/logged_shape.h"
 #include "connectors/postgresql/source/notices.h"
 #include "connectors/postgresql/source/relations.h"
 #include "connectors/postgresql/source/spool.h"
@@ -70,10 +71,14 @@ class Decoder {
   void decode_change(RecordKind kind, ByteReader& body);
   void decode_truncate(ByteReader& body);
   void decode_own_message(ByteReader& body);
+  void decode_notice(uint64_t ticket);
+  void decode_shape(const ShapeRow& row);
+  void write(const SchemaChange& change);
   void start_stream(ByteReader& body);
   void commit_stream(ByteReader& body);
   void abort_stream(ByteReader& body);
   void spool_block();
+  void report_unlogged(SchemaSlot slot, std::string_view how);
   void report_stray();
   void commit();
 
@@ -86,6 +91,7 @@ class Decoder {
   FileSystem& files_;
   std::string scratch_directory_;
   std::string own_prefix_;
+  std::optional<NewTables> new_tables_;
   NoticeBoard& notices_;
   Relations relations_;
   TupleDecoder tuples_;

@@ -10,7 +10,7 @@ namespace strait::postgresql {
 namespace {
 
 /// From version 18, NOT NULL can be declared without being true of older rows.
-constexpr const char* kColumns = R"(
+const ShapeQuery kColumns{"columns", R"(
 SELECT concat(quote_ident(attname), ' ', format_type(atttypid, atttypmod),
   ' COLLATE ' || nullif(attcollation, typcollation)::regcollation,
   CASE WHEN attnotnull AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = attrelid
@@ -25,19 +25,22 @@ SELECT concat(quote_ident(attname), ' ', format_type(atttypid, atttypmod),
      CASE attgenerated WHEN 's' THEN 'STORED' ELSE 'VIRTUAL' END)
    FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum AND attgenerated <> ''))
 FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
-WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)";
+WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
+                          1};
 
-constexpr const char* kAlterations = R"(
+const ShapeQuery kAlterations{"alterations", R"(
 SELECT 'the default of column ' || attname,
-  format('ALTER %I SET DEFAULT %s', attname, pg_get_expr(adbin, adrelid)), NULL
+  format('ALTER %I SET DEFAULT %s', attname, pg_get_expr(adbin, adrelid)), NULL::name,
+  format('ALTER %I DROP DEFAULT', attname)
 FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
 WHERE adrelid = $1 AND attgenerated = ''
 UNION ALL
 SELECT 'check ' || conname, format('ADD CONSTRAINT %I %s', conname, pg_get_constraintdef(oid)),
-  CASE WHEN NOT convalidated THEN conname END
-FROM pg_constraint WHERE conrelid = $1 AND contype = 'c')";
+  CASE WHEN NOT convalidated THEN conname END, format('DROP CONSTRAINT IF EXISTS %I', conname)
+FROM pg_constraint WHERE conrelid = $1 AND contype = 'c' ORDER BY 1)",
+                              4};
 
-constexpr const char* kIndexes = R"(
+const ShapeQuery kIndexes{"indexes", R"(
 SELECT i.relname, indisprimary, indisunique OR indisexclusion, NOT indimmediate, k.oid IS NOT NULL,
   coalesce(pg_get_constraintdef(k.oid), substr(pg_get_indexdef(indexrelid), 1 + length(format(
     'CREATE %sINDEX %I ON %s%I.%I ', CASE WHEN indisunique THEN 'UNIQUE ' END, i.relname,
@@ -50,10 +53,11 @@ SELECT i.relname, indisprimary, indisunique OR indisexclusion, NOT indimmediate,
 FROM pg_index JOIN pg_class i ON i.oid = indexrelid JOIN pg_am am ON am.oid = i.relam
 JOIN pg_class t ON t.oid = indrelid JOIN pg_namespace n ON n.oid = t.relnamespace
 LEFT JOIN pg_constraint k ON conrelid = indrelid AND conindid = indexrelid AND contype IN ('p', 'u', 'x')
-WHERE indrelid = $1 AND indisvalid ORDER BY indisprimary DESC, indexrelid)";
+WHERE indrelid = $1 AND indisvalid ORDER BY indisprimary DESC, indexrelid)",
+                          7};
 
 /// A key over a PERIOD has another head, and is left out.
-constexpr const char* kForeignKeys = R"(
+const ShapeQuery kForeignKeys{"foreign_keys", R"(
 SELECT conname, names, nspname, relname, parent_names,
   ltrim(substr(pg_get_constraintdef(k.oid), 1 + length(head))), confdeltype, confupdtype
 FROM pg_constraint k JOIN pg_class c ON c.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace,
@@ -68,7 +72,8 @@ LATERAL (
 ) columns (names, parent_names, head)
 WHERE conrelid = $1 AND contype = 'f' AND conparentid = 0
   AND starts_with(pg_get_constraintdef(k.oid), head)
-ORDER BY k.oid)";
+ORDER BY k.oid)",
+                              8};
 
 /// The density that ANALYZE last saw, else the running count, else a guess from the row's width.
 constexpr const char* kEstimatedRows = R"(
@@ -100,35 +105,49 @@ ReferentialAction action_named(const std::string& letter) {
 uint64_t estimate_rows(Connection& connection, const SourceTable& table) {
   std::vector<Oid> leaves(table.leaves.size());
   std::ranges::transform(table.leaves, leaves.begin(), &Leaf::oid);
-  return connection.query("estimate a table's size", kEstimatedRows, {number_array(leaves)})
+  return connection.query_catalog("estimate a table's size", kEstimatedRows, {number_array(leaves)})
       .front()
       .integer(0);
 }
 
 }  // namespace
 
-TableDefinition describe_table(Connection& connection, TableId table) {
-  const SourceTable source = read_source_table(connection, table);
-  TableDefinition definition{.schema = source.schema, .dialect = kDialect};
-  const std::string action = "read the definition of " + source.schema.name.display();
-  const auto read = [&](const char* sql) {
-    return connection.query(action, sql, {std::to_string(table)});
-  };
+std::vector<ShapeQuery> definition_queries() {
+  return {kColumns, kAlterations, kIndexes, kForeignKeys};
+}
 
-  for (const Attribute& attribute : source.attributes) {
+TableDefinition describe_table(Connection& connection, TableId table) {
+  const Shape shape = live_shape(connection, table);
+  const SourceTable source = source_table_in(shape, table);
+  TableDefinition definition = definition_in(shape, source);
+  // The server gives no text for an index that was dropped under the query.
+  if (std::ranges::any_of(definition.indexes, &std::string::empty, &IndexDefinition::native)) {
+    throw Error("cannot read the definition of " + source.schema.name.display(),
+                "its indexes have just changed", "run the same command again", Retry::automatic);
+  }
+  definition.native_prerequisites = read_prerequisites(connection, static_cast<Oid>(table));
+  definition.estimated_rows = estimate_rows(connection, source);
+  return definition;
+}
+
+TableDefinition definition_in(const Shape& shape, const SourceTable& table) {
+  TableDefinition definition{.schema = table.schema, .dialect = kDialect};
+  const Result declarations = shape(kColumns);
+  if (declarations.size() != std::ssize(table.attributes)) {
+    throw Error("cannot read the definition of " + table.schema.name.display(),
+                "its columns have just changed", "run the same command again", Retry::automatic);
+  }
+  for (const auto& row : declarations) {
+    const Attribute& attribute = table.attributes[definition.native_columns.size()];
     if (attribute.generated) definition.generated_columns.push_back(attribute.name);
+    definition.native_columns.push_back({attribute.name, row.text(0)});
   }
-  for (const auto& row : read(kColumns)) definition.native_columns.push_back(row.text(0));
-  if (definition.native_columns.size() != source.attributes.size()) {
-    throw Error("cannot " + action, "its columns have just changed", "run the same command again",
-                Retry::automatic);
-  }
-  for (const auto& row : read(kAlterations)) {
-    definition.native_alterations.push_back({row.text(0), row.text(1)});
+  for (const auto& row : shape(kAlterations)) {
+    definition.native_alterations.push_back({row.text(0), row.text(1), {}, row.text(3)});
     if (!row.is_null(2)) definition.native_alterations.back().late_check = row.text(2);
   }
-  for (const auto& row : read(kIndexes)) definition.indexes.push_back(index_in(row));
-  for (const auto& row : read(kForeignKeys)) {
+  for (const auto& row : shape(kIndexes)) definition.indexes.push_back(index_in(row));
+  for (const auto& row : shape(kForeignKeys)) {
     definition.foreign_keys.push_back({row.text(0),
                                        row.strings(1),
                                        {row.text(2), row.text(3)},
@@ -137,8 +156,6 @@ TableDefinition describe_table(Connection& connection, TableId table) {
                                        action_named(row.text(6)),
                                        action_named(row.text(7))});
   }
-  definition.native_prerequisites = read_prerequisites(connection, static_cast<Oid>(table));
-  definition.estimated_rows = estimate_rows(connection, source);
   return definition;
 }
 

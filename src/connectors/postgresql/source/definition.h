@@ -1,13 +1,17 @@
 #pragma once
 
-#include "connectors/postgresql/connection.h"
+#include "connectors/postgresql/source/tables.h"
 #include "model/table_definition.h"
 
 namespace strait::postgresql {
 
-/// The table as the catalog has it now; a partitioned one as one plain table. Its native SQL leaves
-/// objects of the default schema unqualified, so that they land in the target's default schema.
-/// Call it outside a transaction.
+/// Throws a transient Error when the table has just been dropped or altered.
 [[nodiscard]] TableDefinition describe_table(Connection& connection, TableId table);
+
+/// Without its prerequisites and its size.
+[[nodiscard]] TableDefinition definition_in(const Shape& shape, const SourceTable& table);
+
+/// Those that definition_in asks.
+[[nodiscard]] std::vector<ShapeQuery> definition_queries();
 
 }  // namespace strait::postgresql

@@ -20,9 +20,24 @@ std::optional<Notice> NoticeBoard::find(uint64_t ticket) {
 void NoticeBoard::committed(uint64_t ticket, Lsn end) {
   const std::lock_guard lock(mutex_);
   auto entry = posted_.extract(ticket);
-  if (entry && !entry.mapped().divergence) {
+  if (entry && (!entry.mapped().divergence || entry.mapped().is_followed)) {
     unsettled_.emplace_back(end, std::move(entry.mapped().baseline));
   }
+}
+
+void NoticeBoard::post_counters(UnixMicros sent_at, const std::vector<Counter>& counters) {
+  const std::lock_guard lock(mutex_);
+  for (const Counter& counter : counters) counters_[counter.sequence] = {sent_at, counter};
+}
+
+std::vector<Counter> NoticeBoard::take_counters(UnixMicros sent_at) {
+  const std::lock_guard lock(mutex_);
+  std::vector<Counter> due;
+  std::erase_if(counters_, [&](const auto& entry) {
+    if (entry.second.first <= sent_at) due.push_back(entry.second.second);
+    return entry.second.first <= sent_at;
+  });
+  return due;
 }
 
 void NoticeBoard::settle(Lsn durable) {

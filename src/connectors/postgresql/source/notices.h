@@ -13,8 +13,10 @@ namespace strait::postgresql {
 
 /// Something that the catalog showed about a table.
 struct Notice {
-  Baseline baseline;                      ///< The table from now on.
-  std::optional<std::string> divergence;  ///< If set, the ledger keeps the old baseline.
+  Baseline baseline;  ///< The table from now on.
+  std::optional<std::string> divergence;
+  TableName earlier_name;
+  bool is_followed = false;  ///< Otherwise the ledger keeps the old baseline after a divergence.
 };
 
 /// Carries notices from the catalog watcher into the trail. Only a random ticket goes through the
@@ -35,11 +37,16 @@ class NoticeBoard {
   /// Stores the baselines of the notices that the trail holds up to `durable`.
   void settle(Lsn durable);
 
+  /// For the first heartbeat that is sent at `sent_at` or later.
+  void post_counters(UnixMicros sent_at, const std::vector<Counter>& counters);
+  [[nodiscard]] std::vector<Counter> take_counters(UnixMicros sent_at);
+
  private:
   Ledger& ledger_;
   std::mutex mutex_;
   std::map<uint64_t, Notice> posted_;
   std::deque<std::pair<Lsn, Baseline>> unsettled_;
+  std::map<TableName, std::pair<UnixMicros, Counter>> counters_;
 };
 
 /// The contents of the messages that Strait writes to the log, under its slot's name.

@@ -121,7 +121,7 @@ class Walk {
 
  private:
   Result read(const std::string& sql, Oid oid) {
-    return connection_.query("read what a table depends on", sql, {std::to_string(oid)});
+    return connection_.query_catalog("read what a table depends on", sql, {std::to_string(oid)});
   }
 
   void visit_references(const char* parts, Oid oid, bool required) {

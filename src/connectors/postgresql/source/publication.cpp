@@ -19,7 +19,11 @@ constexpr std::string_view kUsingIndex = "USING INDEX ";
 }  // namespace
 
 Publication::Publication(Connection& connection, const SourceContext& context)
-    : connection_(connection), ledger_(*context.ledger), name_(object_name(context)) {}
+    : connection_(connection),
+      ledger_(*context.ledger),
+      name_(object_name(context)),
+      new_tables_(context.ddl),
+      trigger_(connection, context) {}
 
 void Publication::create() {
   // From 18, a replica identity that covers an unpublished generated column makes updates fail.
@@ -39,67 +43,151 @@ void Publication::create() {
   }
 }
 
-void Publication::prepare(std::span<const TableId> tables, std::span<const TableId> to_load) {
+/// Returns whether the source has them now.
+bool Publication::set_up_trigger() {
+  if (!new_tables_) trigger_.drop();
+  if (!new_tables_ || trigger_.find_obstacle()) return false;
+  create();
+  trigger_.install(*new_tables_);
+  trigger_.hand_over_identities();
+  return true;
+}
+
+/// Those that are wanted, and those that capture has yet to hear of. Apply may not know either.
+std::set<TableId> Publication::taken_up_by_trigger(const Baselines& baselines) {
+  std::set<TableId> tables;
+  for (const auto& [table, baseline] : baselines) {
+    if (new_tables_->selects(baseline.schema.name)) tables.insert(table);
+  }
+  const std::map<Oid, TableId> owners = load_owners(ledger_);
+  for (const auto& [table, digest] : trigger_.digests()) {
+    if (!baselines.contains(table) && !owners.contains(table)) tables.insert(table);
+  }
+  for (const TableEntry& entry : list_tables(connection_)) {
+    if (new_tables_->selects(entry.name)) tables.insert(entry.id);
+  }
+  return tables;
+}
+
+void Publication::prepare(std::span<const TableId> tables, std::span<const TableId> to_load,
+                          LogStart start) {
+  trigger_.hold_off();
+  if (start == LogStart::afresh) settle_coming_baselines(ledger_, 0, true);
+  if (start == LogStart::goes_on && new_tables_ && trigger_.is_installed())
+    trigger_.require_published();
+  const bool has_trigger = set_up_trigger();
+  const Baselines baselines = load_baselines(ledger_);
+  const std::map<TableId, std::string> followed =
+      has_trigger ? trigger_.digests() : std::map<TableId, std::string>();
   std::set<TableId> kept(tables.begin(), tables.end());
   for (const TableId table : to_load) kept.erase(table);
-  const Baselines baselines = load_baselines(ledger_);
-  if (!std::ranges::all_of(kept, [&](TableId table) { return baselines.contains(table); })) {
+  const auto is_known = [&](TableId table) { return baselines.contains(table); };
+  // The triggers' tables come and go ahead of apply.
+  if (has_trigger ? !kept.empty() && load_owners(ledger_).empty()
+                  : !std::ranges::all_of(kept, is_known)) {
     throw Error("cannot resume",
                 "the home's record of the source's tables is missing or out of date",
                 "restore dirchk/source.json in the home, or run the same command with --reload '*' "
                 "to copy every table afresh");
   }
+  const std::set<TableId> going_on = kept;
+  if (has_trigger && start == LogStart::goes_on) kept.merge(taken_up_by_trigger(baselines));
   const auto is_kept = [&](const auto& entry) { return kept.contains(entry.first); };
-  if (to_load.empty() && std::ranges::all_of(baselines, is_kept)) return;
+  if (!has_trigger && to_load.empty() && std::ranges::all_of(baselines, is_kept)) return;
 
   create();
+  std::vector<TableId> released;
+  for (const auto& entry : followed) {
+    if (!is_kept(entry)) released.push_back(entry.first);
+  }
+  trigger_.forget(released);
   Ledger::Changes changes;
+  release_others(kept, baselines, has_trigger, changes);
+  for (const TableId id : to_load) {
+    publish(read_source_table(connection_, id));
+    // The stream needs the baseline of its own moment, which the triggers keep right.
+    if (!followed.contains(id) || !kept.contains(id)) take_baseline(id, changes);
+    if (has_trigger) trigger_.record(id, DdlTrigger::Occasion::loaded);
+  }
+  for (const TableEntry& entry :
+       has_trigger ? list_tables(connection_) : std::vector<TableEntry>()) {
+    if (!going_on.contains(entry.id) || followed.contains(entry.id)) continue;
+    if (!is_known(entry.id)) publish(read_source_table(connection_, entry.id));
+    trigger_.record(entry.id, is_known(entry.id) ? DdlTrigger::Occasion::adopted
+                                                 : DdlTrigger::Occasion::lapsed);
+  }
+  failpoint("setup.after_publication");
+  restore_identities();
+  if (!changes.empty()) ledger_.update(changes);
+}
+
+void Publication::release_others(const std::set<TableId>& kept, const Baselines& baselines,
+                                 bool has_trigger, Ledger::Changes& changes) {
   std::set<Oid> in_use;
   for (const auto& [table, baseline] : baselines) {
     if (!kept.contains(table)) {
       store_baseline(changes, table, nullptr);
       continue;
     }
-    in_use.insert(static_cast<Oid>(table));
     for (const auto& [leaf, facts] : baseline.facts.leaves) in_use.insert(leaf);
   }
   for (const auto& [relation, table] : load_owners(ledger_)) {
-    if (table != 0 && !kept.contains(table)) store_owner(changes, relation, 0);
+    if (table != 0 && !kept.contains(table) && baselines.contains(table))
+      store_owner(changes, relation, 0);
   }
-  // A table to load is listed afresh, which also clears any filter that someone gave it.
-  for (const auto& row : connection_.query("read the publication", R"(
-      SELECT prrelid, pg_partition_root(prrelid)::oid FROM pg_publication_rel
-      JOIN pg_publication p ON p.oid = prpubid WHERE pubname = $1)",
-                                           {name_})) {
-    if (!in_use.contains(row.oid(0)) && !kept.contains(row.oid(1))) unlist(row.oid(0));
+  const Result listed = connection_.query("read the publication", R"(
+      SELECT prrelid, coalesce(pg_partition_root(prrelid)::oid, prrelid) FROM pg_publication_rel
+      JOIN pg_publication p ON p.oid = prpubid JOIN pg_class c ON c.oid = prrelid
+      WHERE pubname = $1 AND relnamespace::regnamespace::text <> '_' || pubname)",
+                                          {name_});
+  // Read later, so that it has any table that the triggers have just listed.
+  const auto followed = has_trigger ? trigger_.digests() : std::map<TableId, std::string>();
+  for (const auto& row : listed) {
+    if (!in_use.contains(row.oid(0)) && !kept.contains(row.oid(0)) && !kept.contains(row.oid(1)) &&
+        !followed.contains(row.oid(1)))
+      unlist(row.oid(0));
   }
-  for (const TableId id : to_load) {
-    publish(read_source_table(connection_, id));
-    // The facts come first, so that a change between the two reads is noticed later.
-    const TableFacts facts = read_facts(connection_, name_, id);
-    const Baseline baseline{read_source_table(connection_, id).schema, facts};
-    store_baseline(changes, id, &baseline);
-    for (const auto& [leaf, leaf_facts] : facts.leaves) store_owner(changes, leaf, id);
-  }
-  failpoint("setup.after_publication");
-  restore_identities();
-  ledger_.update(changes);
+}
+
+void Publication::take_baseline(TableId id, Ledger::Changes& changes) {
+  // The facts come first, so that a change between the two reads is noticed later.
+  const TableFacts facts = read_facts(connection_, name_, id);
+  const Baseline baseline{read_source_table(connection_, id).schema, facts};
+  store_baseline(changes, id, &baseline);
+  for (const auto& [leaf, leaf_facts] : facts.leaves) store_owner(changes, leaf, id);
+}
+
+/// One that someone gave a filter is taken out, to be listed afresh.
+bool Publication::is_listed(Oid relation) {
+  const Result found = connection_.query_catalog("read the publication", R"(
+      SELECT coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NULL
+      FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid
+      WHERE prrelid = $1 AND pubname = $2)",
+                                                 {std::to_string(relation), name_});
+  if (found.empty()) return false;
+  if (!found.front().flag(0)) unlist(relation);
+  return found.front().flag(0);
 }
 
 void Publication::publish(const SourceTable& table) {
   // A future partition inherits a primary key, but would have no identity without one.
   const bool as_tree = table.partitioned && table.has_primary_key;
   for (const Leaf& leaf : table.leaves) {
-    if (as_tree && !leaf.needs_full_identity) continue;
+    const bool needs_listing = !as_tree && !is_listed(leaf.oid);
+    if (!needs_listing && !leaf.needs_full_identity) continue;
     run_briefly_locked(connection_, leaf.oid, [&] {
       if (leaf.needs_full_identity) give_full_identity(leaf);
-      if (!as_tree) list(leaf.name);
+      if (needs_listing) list(leaf.name);
     });
   }
-  if (as_tree) {
-    run_briefly_locked(connection_, static_cast<Oid>(table.schema.id),
-                       [&] { list(table.schema.name); });
-  }
+  const auto root = static_cast<Oid>(table.schema.id);
+  if (as_tree && !is_listed(root))
+    run_briefly_locked(connection_, root, [&] { list(table.schema.name); });
+}
+
+void Publication::note_identity(Ledger::Changes& changes, Oid relation,
+                                const std::string& original) {
+  changes[kIdentityPrefix + std::to_string(relation)] = original;
 }
 
 void Publication::log_whole_rows(const SourceTable& table) {
@@ -148,6 +236,7 @@ void Publication::unlist(Oid relation) {
 }
 
 void Publication::drop() {
+  trigger_.drop();
   // Even with IF EXISTS, a server that takes no writes would refuse the statement.
   if (connection_
           .query("read the publication", "SELECT FROM pg_publication WHERE pubname = $1", {name_})

@@ -4,6 +4,8 @@
 #include <span>
 #include <string>
 
+#include "connectors/postgresql/source/baseline.h"
+#include "connectors/postgresql/source/ddl_trigger.h"
 #include "connectors/postgresql/source/tables.h"
 #include "engine/source.h"
 
@@ -15,8 +17,11 @@ class Publication {
  public:
   Publication(Connection& connection, const SourceContext& context);
 
-  /// Publishes exactly `tables`, and takes a new baseline of those in `to_load`.
-  void prepare(std::span<const TableId> tables, std::span<const TableId> to_load);
+  /// As Source::prepare. It takes a new baseline of the tables in `to_load`.
+  void prepare(std::span<const TableId> tables, std::span<const TableId> to_load, LogStart start);
+
+  /// For restore_identities. `original` is what follows REPLICA IDENTITY.
+  static void note_identity(Ledger::Changes& changes, Oid relation, const std::string& original);
 
   void log_whole_rows(const SourceTable& table);
 
@@ -32,13 +37,21 @@ class Publication {
 
  private:
   void create();
+  [[nodiscard]] bool set_up_trigger();
+  [[nodiscard]] std::set<TableId> taken_up_by_trigger(const Baselines& baselines);
+  void release_others(const std::set<TableId>& kept, const Baselines& baselines, bool has_trigger,
+                      Ledger::Changes& changes);
+  void take_baseline(TableId id, Ledger::Changes& changes);
   void publish(const SourceTable& table);
+  [[nodiscard]] bool is_listed(Oid relation);
   void unlist(Oid relation);
   void restore_identity(Oid relation, const std::string& original);
 
   Connection& connection_;
   Ledger& ledger_;
   std::string name_;
+  std::optional<NewTables> new_tables_;
+  DdlTrigger trigger_;
 };
 
 }  // namespace strait::postgresql

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "connectors/postgresql/columns.h"
+#include "connectors/postgresql/source/ddl_trigger.h"
 #include "connectors/postgresql/source/slot.h"
 
 namespace strait::postgresql {
@@ -20,28 +21,32 @@ Relations::Relations(DatabaseUrl url, const SourceContext& context, std::stop_to
       stop_(std::move(stop)),
       ledger_(*context.ledger),
       publication_(object_name(context)),
+      trigger_schema_(DdlTrigger::schema_name(context)),
       baselines_(load_baselines(ledger_)),
       owners_(load_owners(ledger_)) {}
 
-Connection& Relations::catalog() { return catalog_ ? *catalog_ : catalog_.emplace(url_, stop_); }
+Connection& Relations::catalog() {
+  if (!catalog_) catalog_.emplace(url_, stop_).plan_for_catalog();
+  return *catalog_;
+}
 
 const RelationPlan& Relations::plan(std::string_view message) {
   const std::string key(message);
-  if (const auto known = plans_.find(key); known != plans_.end()) return known->second;
+  if (const auto known = plans_.find(key); known != plans_.end() && !known->second.is_stale)
+    return known->second;
 
   ByteReader fields(message);
-  RelationPlan plan{.relation = fields.big_endian<uint32_t>()};
-  fields.zero_terminated();  // The names: a table is known by its number.
-  fields.zero_terminated();
+  RelationPlan plan{.relation = fields.big_endian<uint32_t>(), .message = key};
+  plan.has_shapes = fields.zero_terminated() == trigger_schema_;
+  fields.zero_terminated();  // Its name: a table is known by its number.
   const bool full_identity = fields.byte() == 'f';
   std::vector<LoggedColumn> columns(fields.big_endian<uint16_t>());
   for (LoggedColumn& column : columns) {
     column = {(fields.byte() & 1) != 0, std::string(fields.zero_terminated()),
               fields.big_endian<uint32_t>(), static_cast<int>(fields.big_endian<uint32_t>())};
   }
-  find_owner(plan);
+  if (!plan.has_shapes) find_owner(plan);
   if (plan.table != 0) describe(plan, columns, full_identity);
-  catalog_.reset();
   return plans_[key] = std::move(plan);
 }
 
@@ -126,14 +131,79 @@ void Relations::describe(RelationPlan& plan, const std::vector<LoggedColumn>& lo
   plan.slot = slot_for(schema);
 }
 
+const Baseline* Relations::baseline(TableId table) const {
+  const auto found = baselines_.find(table);
+  return found == baselines_.end() ? nullptr : &found->second;
+}
+
+void Relations::set_baseline(TableId table, std::optional<Baseline> baseline) {
+  std::set<Oid> leaves;
+  if (auto earlier = baselines_.extract(table)) {
+    for (const auto& [leaf, facts] : earlier.mapped().facts.leaves) {
+      leaves.insert(leaf);
+      if (owners_[leaf] == table) owners_[leaf] = 0;
+    }
+  }
+  if (baseline) {
+    for (const auto& [leaf, facts] : baseline->facts.leaves) {
+      leaves.insert(leaf);
+      owners_[leaf] = table;
+    }
+    baselines_[table] = std::move(*baseline);
+  }
+  for (auto& [message, plan] : plans_) plan.is_stale |= leaves.contains(plan.relation);
+}
+
+void Relations::change_baseline(uint32_t transaction, uint32_t subtransaction, TableId table,
+                                std::optional<Baseline> baseline) {
+  Undo& undo = undo_[transaction].emplace_back(subtransaction, table);
+  if (baselines_.contains(table)) undo.baseline = baselines_.at(table);
+  set_baseline(table, std::move(baseline));
+}
+
+void Relations::roll_back(uint32_t transaction, uint32_t subtransaction) {
+  const auto found = undo_.find(transaction);
+  if (found == undo_.end()) return;
+  std::vector<Undo>& steps = found->second;
+  const size_t kept =
+      subtransaction == transaction
+          ? 0
+          : std::ranges::find(steps, subtransaction, &Undo::subtransaction) - steps.begin();
+  for (; steps.size() > kept; steps.pop_back())
+    set_baseline(steps.back().table, std::move(steps.back().baseline));
+  if (steps.empty()) undo_.erase(found);
+}
+
+void Relations::commit(uint32_t transaction, Lsn commit) {
+  const auto steps = undo_.extract(transaction);
+  if (!steps) return;
+  for (const Undo& step : steps.mapped())
+    store_coming_baseline(unsaved_, commit, step.table, baseline(step.table));
+}
+
+void Relations::pass_over(const Baseline& table) {
+  store_owner(unsaved_, static_cast<Oid>(table.schema.id), 0);
+  for (const auto& [leaf, facts] : table.facts.leaves) {
+    if (owners_.emplace(leaf, 0).second) store_owner(unsaved_, leaf, 0);
+  }
+}
+
+void Relations::save() {
+  if (!unsaved_.empty()) ledger_.update(std::exchange(unsaved_, {}));
+}
+
+const std::shared_ptr<const SchemaSet>& Relations::schemas() {
+  if (!shared_schemas_) shared_schemas_ = std::make_shared<SchemaSet>(schemas_);
+  return shared_schemas_;
+}
+
 SchemaSlot Relations::slot_for(const TableSchema& schema) {
   for (auto [entry, end] = slots_.equal_range(schema.id); entry != end; ++entry) {
-    if (*(*schemas_)[entry->second] == schema) return entry->second;
+    if (*schemas_[entry->second] == schema) return entry->second;
   }
-  auto extended = std::make_shared<SchemaSet>(*schemas_);
-  extended->push_back(std::make_shared<TableSchema>(schema));
-  schemas_ = std::move(extended);
-  return slots_.emplace(schema.id, schemas_->size() - 1)->second;
+  schemas_.push_back(std::make_shared<TableSchema>(schema));
+  shared_schemas_.reset();
+  return slots_.emplace(schema.id, schemas_.size() - 1)->second;
 }
 
 bool Relations::covers(TableId table, const std::set<Oid>& relations) const {

@@ -30,6 +30,10 @@ struct RelationPlan {
 
   /// It is no longer in the catalog as a partition, but may have been one.
   bool stray = false;
+
+  bool has_shapes = false;  ///< It is the table that the DDL triggers write.
+  bool is_stale = false;    ///< Its table's baseline has changed since it was made.
+  std::string message;
 };
 
 /// Interprets Relation messages, and numbers the versions of tables that they describe. A
@@ -41,8 +45,30 @@ class Relations {
   /// `message` starts at the relation's number. The plan lives as long as this does.
   [[nodiscard]] const RelationPlan& plan(std::string_view message);
 
+  /// Null when the table is not captured. Valid until the next change.
+  [[nodiscard]] const TableSchema& schema(SchemaSlot slot) const { return *schemas_[slot]; }
+
+  [[nodiscard]] const Baseline* baseline(TableId table) const;
+
+  /// Gives a table a new baseline, or none, as of a transaction that has not ended.
+  void change_baseline(uint32_t transaction, uint32_t subtransaction, TableId table,
+                       std::optional<Baseline> baseline);
+
+  /// Takes back what a transaction changed from that subtransaction on.
+  void roll_back(uint32_t transaction, uint32_t subtransaction);
+  void commit(uint32_t transaction, Lsn commit);
+
+  /// Notes that the triggers have published a table that is not wanted after all.
+  void pass_over(const Baseline& table);
+
+  /// Stores what has committed. Call it before those transactions go to the trail.
+  void save();
+
+  [[nodiscard]] Connection& catalog();
+  void close_catalog() { catalog_.reset(); }
+
   [[nodiscard]] SchemaSlot slot_for(const TableSchema& schema);
-  [[nodiscard]] const std::shared_ptr<const SchemaSet>& schemas() const { return schemas_; }
+  [[nodiscard]] const std::shared_ptr<const SchemaSet>& schemas();
 
   /// Whether `relations` include every one that has held rows of `table`.
   [[nodiscard]] bool covers(TableId table, const std::set<Oid>& relations) const;
@@ -52,21 +78,30 @@ class Relations {
 
  private:
   struct LoggedColumn;
+  struct Undo {
+    uint32_t subtransaction;
+    TableId table;
+    std::optional<Baseline> baseline;
+  };
 
   void find_owner(RelationPlan& plan);
   void describe(RelationPlan& plan, const std::vector<LoggedColumn>& logged, bool full_identity);
   std::optional<Column> column_for(const Baseline& baseline, const LoggedColumn& logged);
-  Connection& catalog();
+  void set_baseline(TableId table, std::optional<Baseline> baseline);
 
   DatabaseUrl url_;
   std::stop_token stop_;
   Ledger& ledger_;
   std::string publication_;
+  std::string trigger_schema_;
   std::optional<Connection> catalog_;
   Baselines baselines_;
   std::map<Oid, TableId> owners_;
   absl::node_hash_map<std::string, RelationPlan> plans_;
-  std::shared_ptr<const SchemaSet> schemas_ = std::make_shared<SchemaSet>();
+  std::map<uint32_t, std::vector<Undo>> undo_;
+  Ledger::Changes unsaved_;
+  SchemaSet schemas_;
+  std::shared_ptr<const SchemaSet> shared_schemas_;  ///< Null when it is out of date.
   std::multimap<TableId, SchemaSlot> slots_;
 };
 

@@ -85,7 +85,7 @@ class PostgresScanner final : public Scanner {
     begin(table);
     std::vector<TablePart> parts;
     for (const auto& leaf :
-         connection_.query(action_on(table), kLeaves, {std::to_string(table.id)})) {
+         connection_.query_catalog(action_on(table), kLeaves, {std::to_string(table.id)})) {
       const int64_t pages = leaf.integer(2);
       const int64_t count = count_parts(pages, leaf.integer(3), static_cast<int64_t>(workers));
       for (int64_t i = 0; i < count; ++i) {

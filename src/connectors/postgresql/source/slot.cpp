@@ -64,7 +64,9 @@ void Slot::recreate() {
   const BlockerReport report(connection_.url(), connection_.stop());
   const Result created = connection_.query(
       "create a replication slot",
-      "SELECT lsn FROM pg_create_logical_replication_slot($1, 'pgoutput')", {name_});
+      fmt::format("SELECT lsn FROM pg_create_logical_replication_slot($1, 'pgoutput'{})",
+                  connection_.server_version() >= 170000 ? ", failover => true" : ""),
+      {name_});
   ledger_.update({{kStartKey, created.front().text(0)}});
 }
 

@@ -5,6 +5,7 @@
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "connectors/postgresql/source/check.h"
+#include "connectors/postgresql/source/counters.h"
 #include "connectors/postgresql/source/definition.h"
 #include "connectors/postgresql/source/history.h"
 #include "connectors/postgresql/source/publication.h"
@@ -16,26 +17,33 @@ namespace strait::postgresql {
 namespace {
 
 constexpr const char* kOpenTransactions = R"(
-SELECT id::text, coalesce(extract(epoch FROM since) * 1e6, 0)::bigint, owner FROM (
+SELECT id::text, coalesce(extract(epoch FROM since) * 1e6, 0)::bigint, owner,
+       name <> current_database() FROM (
   SELECT backend_xid, xact_start,
          format('process %s, user %s, database %s, application %L', pid, usename, datname,
-                application_name)
+                application_name), datname
   FROM pg_stat_activity WHERE backend_xid IS NOT NULL
   UNION ALL
-  SELECT transaction, prepared, format('prepared as %L, user %s, database %s', gid, owner, database)
-  FROM pg_prepared_xacts) open (id, since, owner)
+  SELECT transaction, prepared, format('prepared as %L, user %s, database %s', gid, owner, database),
+         database
+  FROM pg_prepared_xacts) open (id, since, owner, name)
 ORDER BY age(id) DESC)";
 
 class PostgresSource final : public Source, Catalog {
  public:
   PostgresSource(const DatabaseUrl& url, SourceContext context, std::stop_token stop)
-      : context_(std::move(context)), connection_(url, std::move(stop)) {}
+      : context_(std::move(context)), connection_(url, std::move(stop)) {
+    connection_.plan_for_catalog();
+  }
 
   Catalog& catalog() override { return *this; }
 
   std::vector<Finding> check(std::span<const TableId> tables) override {
     std::vector<Finding> findings = check_source(connection_, context_, tables);
     if (!has_problem(findings)) {
+      if (auto obstacle =
+              context_.ddl ? DdlTrigger(connection_, context_).find_obstacle() : std::nullopt)
+        findings.push_back(*obstacle);
       Connection replication = connect_for_replication();
       History(replication, *context_.ledger).require_same_database();
     }
@@ -48,14 +56,15 @@ class PostgresSource final : public Source, Catalog {
 
   void restore_row_logging() override { Publication(connection_, context_).restore_identities(); }
 
-  void prepare(std::span<const TableId> tables, std::span<const TableId> to_load) override {
-    const bool afresh = to_load.size() == tables.size();
+  void prepare(std::span<const TableId> tables, std::span<const TableId> to_load,
+               LogStart start) override {
+    const bool afresh = start == LogStart::afresh;
     if (afresh) {
       Connection replication = connect_for_replication();
       History(replication, *context_.ledger).adopt();
     }
     // A slot cannot decode log that is older than its publication.
-    Publication(connection_, context_).prepare(tables, to_load);
+    Publication(connection_, context_).prepare(tables, to_load, start);
     if (!afresh) return;
     Slot(connection_, context_).recreate();
     failpoint("setup.after_slot");
@@ -85,7 +94,7 @@ class PostgresSource final : public Source, Catalog {
   std::vector<OpenTransaction> open_transactions() override {
     std::vector<OpenTransaction> open;
     for (const auto& row : connection_.query("list open transactions", kOpenTransactions))
-      open.push_back({row.text(0), row.integer(1), row.text(2)});
+      open.push_back({row.text(0), row.integer(1), row.text(2), row.flag(3)});
     return open;
   }
 
@@ -113,6 +122,13 @@ class PostgresSource final : public Source, Catalog {
   std::string database_identity() override { return connection_.database_identity(); }
   std::vector<TableEntry> list_tables() override { return postgresql::list_tables(connection_); }
   TableDefinition describe(TableId table) override { return describe_table(connection_, table); }
+
+  std::vector<Counter> counters() override {
+    CounterReading reading = read_counters(connection_, [](const TableName&) { return true; });
+    for (const TableName& name : reading.unread)
+      log::warn(fmt::format("sequence {} is locked, or this role may not read it", name.display()));
+    return std::move(reading.counters);
+  }
 
   Connection connect_for_replication() {
     return {connection_.url(), connection_.stop(), Connection::Protocol::replication};

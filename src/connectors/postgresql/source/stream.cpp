@@ -65,6 +65,7 @@ class PostgresStream final : public ChangeStream {
   void acknowledge(const Position& resume) override {
     const Lsn durable = parse_lsn(resume);
     notices_.settle(durable);
+    settle_coming_baselines(*context_.ledger, durable, false);
     const std::lock_guard lock(mutex_);
     durable_ = durable;
     if (sender_) sender_->confirm(durable);
@@ -77,6 +78,7 @@ class PostgresStream final : public ChangeStream {
   Lsn verify(Lsn resume) {
     History(replication_, *context_.ledger).require_contains(resume);
     Slot(*sql_, context_).require_continuity(resume);
+    settle_coming_baselines(*context_.ledger, resume, true);
     return resume;
   }
 

@@ -22,27 +22,31 @@ SELECT c.oid, nspname, relname, CASE
       THEN 'it has no columns that take values' END
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 WHERE relkind IN ('r', 'p', 'm', 'f') AND NOT relispartition
-  AND nspname NOT IN ('information_schema', '_strait') AND nspname !~ '^pg_'
+  AND nspname <> 'information_schema' AND nspname !~ '^(pg_|_strait(_[0-9a-f]+)?$)'
   AND NOT EXISTS (SELECT FROM pg_depend
                   WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
 ORDER BY nspname, relname)";
 
 /// The table first, then its leaves.
-constexpr const char* kMembers = R"(
+const ShapeQuery kMembers{"members", R"(
 SELECT c.oid, nspname, relname, relkind = 'p', relreplident
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 WHERE c.oid = ANY ($1::oid || ARRAY(SELECT relid::oid FROM pg_partition_tree($1::oid) WHERE isleaf))
-ORDER BY c.oid <> $1::oid, c.oid)";
+ORDER BY c.oid <> $1::oid, c.oid)",
+                          5};
 
 /// The indexes that could serve as a replica identity, best first.
-constexpr const char* kKeys = R"(
+const ShapeQuery kKeys{"keys", R"(
 SELECT indrelid, indisprimary, indisreplident, json_agg(attname ORDER BY attnum)
 FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey[0:indnkeyatts - 1])
 WHERE indrelid = ANY ($1::oid || ARRAY(SELECT relid::oid FROM pg_partition_tree($1::oid)))
   AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL AND indexprs IS NULL
 GROUP BY indexrelid, indrelid, indisprimary, indisreplident
 HAVING bool_and(attnotnull AND attgenerated = '')
-ORDER BY indisprimary DESC, indexrelid)";
+ORDER BY indisprimary DESC, indexrelid)",
+                       4};
+
+ShapeQuery attributes_query() { return {"attributes", attributes_sql(), kAttributeFields}; }
 
 using Names = std::vector<std::string>;
 
@@ -56,9 +60,9 @@ struct Keys {
   }
 };
 
-std::map<Oid, Keys> read_keys(Connection& connection, TableId table) {
+std::map<Oid, Keys> read_keys(const Shape& shape) {
   std::map<Oid, Keys> keys;
-  for (const auto& row : connection.query("read a table's keys", kKeys, {std::to_string(table)})) {
+  for (const auto& row : shape(kKeys)) {
     Keys& of_table = keys[row.oid(0)];
     const Names columns = row.strings(3);
     if (of_table.best.empty()) of_table.best = columns;
@@ -83,10 +87,16 @@ std::vector<TableEntry> list_tables(Connection& connection) {
   return tables;
 }
 
-SourceTable read_source_table(Connection& connection, TableId id) {
-  const Result members = connection.query("read a table", kMembers, {std::to_string(id)});
-  SourceTable table{.attributes = read_attributes(connection, static_cast<Oid>(id))};
-  if (members.empty() || table.attributes.empty()) {
+std::vector<ShapeQuery> source_table_queries() { return {kMembers, kKeys, attributes_query()}; }
+
+SourceTable read_source_table(Connection& connection, TableId table) {
+  return source_table_in(live_shape(connection, table), table);
+}
+
+SourceTable source_table_in(const Shape& shape, TableId id) {
+  const Result members = shape(kMembers);
+  SourceTable table{.attributes = attributes_in(shape(attributes_query()))};
+  if (members.empty()) {
     throw Error(fmt::format("cannot read table {} on the source", id), "it has just been dropped",
                 "run the same command again", Retry::automatic);
   }
@@ -95,7 +105,7 @@ SourceTable read_source_table(Connection& connection, TableId id) {
   table.schema.id = id;
   table.schema.name = {root.text(1), root.text(2)};
 
-  std::map<Oid, Keys> keys = read_keys(connection, id);
+  std::map<Oid, Keys> keys = read_keys(shape);
   const Keys& root_keys = keys[root.oid(0)];
   table.has_primary_key = !root_keys.primary.empty();
   Names key = table.partitioned ? Names() : root_keys.logged_under(root.text(4)[0]);

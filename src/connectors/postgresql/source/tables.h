@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "connectors/postgresql/columns.h"
+#include "connectors/postgresql/source/shape.h"
 #include "engine/source.h"
 
 namespace strait::postgresql {
@@ -31,5 +32,10 @@ struct SourceTable {
 
 /// Throws a transient Error when the table has just been dropped.
 [[nodiscard]] SourceTable read_source_table(Connection& connection, TableId table);
+
+[[nodiscard]] SourceTable source_table_in(const Shape& shape, TableId table);
+
+/// Those that source_table_in asks.
+[[nodiscard]] std::vector<ShapeQuery> source_table_queries();
 
 }  // namespace strait::postgresql

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "connectors/postgresql/source/blockers.h"
+#include "connectors/postgresql/source/counters.h"
 #include "connectors/postgresql/source/divergence.h"
 #include "connectors/postgresql/source/slot.h"
 #include "connectors/postgresql/sql.h"
@@ -23,7 +24,12 @@ Watcher::Watcher(const DatabaseUrl& url, const SourceContext& context, NoticeBoa
       notices_(notices),
       name_(object_name(context)),
       publication_(connection_, context),
-      baselines_(load_baselines(ledger_)) {
+      trigger_(connection_, context),
+      is_followed_(context.ddl.has_value()),
+      has_trigger_(is_followed_ && trigger_.is_installed()),
+      selects_sequence_(context.selects_sequence),
+      baselines_(has_trigger_ ? Baselines() : load_baselines(ledger_)) {
+  trigger_.hold_off();
   // Only flushed log is decoded, and no standby needs to confirm a heartbeat.
   connection_.query("set up a session", "SET synchronous_commit = local");
 }
@@ -32,10 +38,22 @@ void Watcher::send_heartbeat(const Heartbeat& heartbeat) {
   if (std::chrono::steady_clock::now() >= next_inspection_) inspect_catalog();
   // A heartbeat that arrives says that all before the start is accounted for.
   if (!has_inspected_all_) return;
+  if (selects_sequence_ && std::chrono::steady_clock::now() >= next_count_)
+    post_counters(heartbeat.sent_at);
   std::string message(1, static_cast<char>(MessageKind::heartbeat));
   append_big_endian(message, heartbeat.run);
   append_big_endian(message, static_cast<uint64_t>(heartbeat.sent_at));
   emit(message);
+}
+
+void Watcher::post_counters(UnixMicros sent_at) {
+  const auto started = std::chrono::steady_clock::now();
+  std::vector<Counter> counters = read_counters(connection_, selects_sequence_).counters;
+  next_count_ = started + (std::chrono::steady_clock::now() - started) * kInspectionsRestFactor;
+  std::erase_if(counters, [&](const Counter& counter) {
+    return std::exchange(counters_[counter.sequence], counter) == counter;
+  });
+  notices_.post_counters(sent_at, counters);
 }
 
 void Watcher::emit(const std::string& message) {
@@ -52,14 +70,26 @@ void Watcher::post(Notice notice) {
 
 void Watcher::inspect_catalog() {
   std::map<TableId, std::string> digests;
+  if (has_trigger_) {
+    trigger_.require_published();
+    digests = trigger_.digests();
+  }
   for (const auto& [table, baseline] : baselines_) digests[table] = baseline.facts.digest;
   const auto started = std::chrono::steady_clock::now();
+  // A digest leaves out the name, which only matters here.
+  for (const TableEntry& entry :
+       is_followed_ && !has_trigger_ ? list_tables(connection_) : std::vector<TableEntry>()) {
+    if (baselines_.contains(entry.id) && baselines_.at(entry.id).schema.name != entry.name)
+      digests[entry.id].clear();
+  }
   const auto changed = read_changed_facts(connection_, name_, digests);
   next_inspection_ =
       started + (std::chrono::steady_clock::now() - started) * kInspectionsRestFactor;
   bool inspected_all = true;
-  for (const auto& [table, facts] : changed) inspected_all &= inspect(baselines_.at(table), facts);
+  for (const auto& [table, facts] : changed)
+    inspected_all &= has_trigger_ ? record_missed(table) : inspect(baselines_.at(table), facts);
   has_inspected_all_ |= inspected_all;
+  if (has_trigger_) return;
 
   // The log may have shown rows of a partition that came and went between two inspections.
   for (const auto& [relation, table] : load_owners(ledger_)) {
@@ -69,18 +99,36 @@ void Watcher::inspect_catalog() {
         read_facts(connection_, name_, table).leaves.contains(relation)) {
       continue;
     }
-    post({owner->second, kPartitionLeft});
+    post({owner->second, kPartitionLeft, owner->second.schema.name});
     diverged_.insert(table);
   }
 }
 
 /// False when the table is locked, and must be looked at again.
+bool Watcher::record_missed(TableId table) try {
+  return try_briefly_locked(connection_, [&] {
+    for (const auto& name : connection_.query("read a table's name",
+                                              "SELECT oid::regclass FROM pg_class WHERE oid = $1",
+                                              {std::to_string(table)})) {
+      connection_.query("lock " + name.text(0),
+                        fmt::format("LOCK ONLY {} IN ACCESS SHARE MODE", name.text(0)));
+    }
+    trigger_.record(table, DdlTrigger::Occasion::missed);
+  });
+} catch (const ServerError& error) {
+  if (error.sqlstate() != "42P01") throw;
+  connection_.query("end a transaction", "ROLLBACK");  // It was just dropped or renamed.
+  return false;
+}
+
+/// Likewise.
 bool Watcher::inspect(Baseline& baseline, const TableFacts& facts) {
   const TableId id = baseline.schema.id;
-  Notice notice{baseline};
+  Notice notice{
+      .baseline = baseline, .earlier_name = baseline.schema.name, .is_followed = is_followed_};
   if (facts.columns.empty()) {
     notice.baseline.facts = facts;
-    notice.divergence = find_divergence(baseline.facts, facts);
+    notice.divergence = find_divergence(baseline.facts, facts, is_followed_);
     post(notice);
   } else {
     // The lock keeps the next change of columns, and so its rows, behind this notice in the log.
@@ -92,7 +140,7 @@ bool Watcher::inspect(Baseline& baseline, const TableFacts& facts) {
       notice.baseline.facts = read_facts(connection_, name_, id);
       const SourceTable table = read_source_table(connection_, id);
       notice.baseline.schema = table.schema;
-      notice.divergence = find_divergence(baseline.facts, notice.baseline.facts);
+      notice.divergence = find_divergence(baseline.facts, notice.baseline.facts, is_followed_);
       if (auto how = adopt_leaves(baseline, notice.baseline.facts, table); !notice.divergence) {
         notice.divergence = std::move(how);
       }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "connectors/postgresql/source/ddl_trigger.h"
 #include "connectors/postgresql/source/notices.h"
 #include "connectors/postgresql/source/publication.h"
 
@@ -17,6 +18,8 @@ class Watcher {
 
  private:
   void inspect_catalog();
+  bool record_missed(TableId table);
+  void post_counters(UnixMicros sent_at);
   bool inspect(Baseline& baseline, const TableFacts& facts);
   std::optional<std::string> adopt_leaves(const Baseline& baseline, const TableFacts& facts,
                                           const SourceTable& table);
@@ -29,10 +32,16 @@ class Watcher {
   NoticeBoard& notices_;
   std::string name_;
   Publication publication_;
+  DdlTrigger trigger_;
+  bool is_followed_;
+  bool has_trigger_;
+  std::function<bool(const TableName&)> selects_sequence_;
+  std::map<TableName, Counter> counters_;
   Baselines baselines_;
   std::set<TableId> diverged_;
   bool has_inspected_all_ = false;
   std::chrono::steady_clock::time_point next_inspection_;
+  std::chrono::steady_clock::time_point next_count_;
 };
 
 }  // namespace strait::postgresql

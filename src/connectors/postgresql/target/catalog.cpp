@@ -98,7 +98,7 @@ auto* find_column(Columns& columns, const std::string& name) {
 void note_indexes(Connection& connection, Oid table, std::vector<StoredColumn>& columns) {
   const Connection::Parameters oid{std::to_string(table)};
   for (const auto& row :
-       connection.query(kDescribe, fmt::format(kIndexedColumns, kTableTree), oid)) {
+       connection.query_catalog(kDescribe, fmt::format(kIndexedColumns, kTableTree), oid)) {
     StoredColumn* column = find_column(columns, row.text(0));
     if (column == nullptr) continue;
     column->indexed = true;
@@ -111,7 +111,7 @@ void note_indexes(Connection& connection, Oid table, std::vector<StoredColumn>& 
     }
   }
   for (const auto& row :
-       connection.query(kDescribe, fmt::format(kColumnsInExpressions, kTableTree), oid)) {
+       connection.query_catalog(kDescribe, fmt::format(kColumnsInExpressions, kTableTree), oid)) {
     if (StoredColumn* column = find_column(columns, row.text(0))) column->constrained = true;
   }
 }
@@ -121,7 +121,8 @@ void note_indexes(Connection& connection, Oid table, std::vector<StoredColumn>& 
 std::string Relation::own_rows() const { return (kind == 'p' ? "" : "ONLY ") + quote(name); }
 
 std::optional<Relation> find_relation(Connection& connection, const TableName& name) {
-  const Result found = connection.query("look for a table", kRelation, {name.schema, name.name});
+  const Result found =
+      connection.query_catalog("look for a table", kRelation, {name.schema, name.name});
   if (found.empty()) return std::nullopt;
   return Relation{found.front().oid(0), name, found.front().text(1)[0]};
 }
@@ -185,16 +186,16 @@ TargetTable describe_table(Connection& connection, const Relation& table,
                                  .constrained = column.constrained});
   }
   const std::string oid = std::to_string(table.oid);
-  for (const auto& row : connection.query(kDescribe, kUniqueKeys, {oid})) {
+  for (const auto& row : connection.query_catalog(kDescribe, kUniqueKeys, {oid})) {
     described.unique_keys.push_back(row.strings(0));
   }
   const Connection::Parameters firing{oid, firing_modes(replica_role)};
   const Result reactions =
-      connection.query(kDescribe, fmt::format(kTriggersAndChecks, kTableTree), firing);
+      connection.query_catalog(kDescribe, fmt::format(kTriggersAndChecks, kTableTree), firing);
   described.fires_triggers = reactions.front().flag(0);
   described.checks_rows |= reactions.front().flag(1);
   for (const auto& row :
-       connection.query(kDescribe, fmt::format(kCheckedKeys, kTableTree), firing)) {
+       connection.query_catalog(kDescribe, fmt::format(kCheckedKeys, kTableTree), firing)) {
     const TableName parent{row.text(0), row.text(1)};
     const bool is_child = row.flag(2);
     const bool is_parent = row.flag(3);

@@ -128,7 +128,8 @@ class Checker {
   }
 
   void check_access(const Relation& table) {
-    for (const auto& row : connection_.query(kCheck, kAccess, {std::to_string(table.oid)})) {
+    for (const auto& row :
+         connection_.query_catalog(kCheck, kAccess, {std::to_string(table.oid)})) {
       if (!row.flag(2)) {
         problem(fmt::format("role {} may not use schema {} on the target", role_, row.text(1)),
                 fmt::format("GRANT USAGE ON SCHEMA {} TO {}", row.text(1), role_));
@@ -147,8 +148,8 @@ class Checker {
   }
 
   void check_storage(const Relation& table) {
-    for (const auto& row : connection_.query(kCheck, fmt::format(kVolatileStorage, kTableTree),
-                                             {std::to_string(table.oid)})) {
+    for (const auto& row : connection_.query_catalog(
+             kCheck, fmt::format(kVolatileStorage, kTableTree), {std::to_string(table.oid)})) {
       if (row.flag(1)) {
         problem(fmt::format("partition {} on the target is a foreign table, which does not commit "
                             "with the checkpoint",
@@ -163,8 +164,8 @@ class Checker {
   }
 
   void check_side_effects(const Relation& table) {
-    const Result result = connection_.query(kCheck, fmt::format(kSideEffects, kTableTree),
-                                            {std::to_string(table.oid)});
+    const Result result = connection_.query_catalog(kCheck, fmt::format(kSideEffects, kTableTree),
+                                                    {std::to_string(table.oid)});
     const std::vector<std::string> triggers = result.front().strings(0);
     const std::vector<std::string> cascades = result.front().strings(1);
     const std::string name = table.name.display();

@@ -6,7 +6,7 @@
 #include "connectors/postgresql/connection.h"
 #include "engine/target.h"
 
-// Call these outside a transaction. Each skips what an earlier attempt finished.
+// Each of these skips what an earlier attempt finished.
 
 namespace strait::postgresql {
 
@@ -23,5 +23,9 @@ void add_foreign_keys(Connection& connection, const TablePlan& plan,
 
 /// What stands in the way of create_table for a missing table. Changes nothing.
 [[nodiscard]] std::vector<Finding> check_creation(Connection& connection, const TablePlan& plan);
+
+/// Adds them as the source has them, in place of any of the same names.
+void replace_foreign_keys(Connection& connection, const TablePlan& plan,
+                          std::span<const ForeignKey> keys);
 
 }  // namespace strait::postgresql

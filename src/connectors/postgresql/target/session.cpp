@@ -80,6 +80,7 @@ void Session::prepare(const StatementRef& statement) {
 }
 
 void Session::forget_prepared() {
+  connection_.forget_catalog_plans();
   ++era_;
   prepared_count_ = 0;
   prepared_bytes_ = 0;

@@ -5,7 +5,9 @@
 #include <map>
 
 #include "connectors/postgresql/sql.h"
+#include "connectors/postgresql/target/alteration.h"
 #include "connectors/postgresql/target/check.h"
+#include "connectors/postgresql/target/counter.h"
 #include "connectors/postgresql/target/ddl.h"
 #include "connectors/postgresql/target/fit.h"
 #include "connectors/postgresql/target/loader.h"
@@ -36,6 +38,12 @@ constexpr const char* kTables = R"(
 SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
 WHERE relkind IN ('r', 'p') AND nspname !~ '^pg_')";
 
+std::vector<ForeignKey> own_keys(const TablePlan& plan, std::span<const ForeignKey> keys) {
+  std::vector<ForeignKey> own;
+  for (const ForeignKey& key : keys) own.push_back(is_foreign(plan) ? translated(key) : key);
+  return own;
+}
+
 class PostgresqlTarget final : public Target {
  public:
   PostgresqlTarget(const DatabaseUrl& url, std::stop_token stop)
@@ -47,7 +55,8 @@ class PostgresqlTarget final : public Target {
             .parallel_writers = true,
             .database_identity = connection.database_identity(),
             .dialect = kDialect,
-            .spelling = {.seconds_since = "extract(epoch FROM now() AT TIME ZONE 'UTC' - {})"}};
+            .spelling = {.seconds_since = "extract(epoch FROM now() AT TIME ZONE 'UTC' - {})"},
+            .checks_foreign_keys = !replica_role_};
   }
 
   std::vector<Finding> check(std::span<const TablePlan> plans) override {
@@ -128,9 +137,27 @@ class PostgresqlTarget final : public Target {
   }
 
   void add_foreign_keys(const TablePlan& plan, std::span<const ForeignKey> keys) override {
-    std::vector<ForeignKey> own;
-    for (const ForeignKey& key : keys) own.push_back(is_foreign(plan) ? translated(key) : key);
-    postgresql::add_foreign_keys(leased(), plan, own, replica_role_);
+    postgresql::add_foreign_keys(leased(), plan, own_keys(plan, keys), replica_role_);
+  }
+
+  void finish_foreign_keys(const TablePlan& plan, std::span<const ForeignKey> keys) override {
+    const std::vector<ForeignKey> own = own_keys(plan, keys);
+    replica_role_ ? postgresql::add_foreign_keys(leased(), plan, own, true)
+                  : replace_foreign_keys(leased(), plan, own);
+  }
+
+  void alter_table(const TableAlteration& alteration) override {
+    postgresql::alter_table(leased(), alteration);
+  }
+
+  void rename_table(const TableName& from, const TableName& to) override {
+    postgresql::rename_table(leased(), from, to);
+  }
+
+  void drop_table(const TableName& name) override { postgresql::drop_table(leased(), name); }
+
+  bool advance_counter(const Counter& counter, bool is_final) override {
+    return postgresql::advance_counter(session_.direct(), counter, is_final);
   }
 
   std::string bulk_format(const TableBinding& binding) override {

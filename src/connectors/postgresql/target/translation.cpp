@@ -99,9 +99,9 @@ TablePlan translated(TablePlan plan) {
                       .indexes = portable_indexes(plan.definition),
                       .dialect = kDialect};
   for (const Column& column : own.schema.columns) {
-    own.native_columns.push_back(fmt::format("{} {}{}", quote(column.name),
-                                             translated_type(column.type).native,
-                                             column.nullable ? "" : " NOT NULL"));
+    own.native_columns.push_back({column.name, fmt::format("{} {}{}", quote(column.name),
+                                                           translated_type(column.type).native,
+                                                           column.nullable ? "" : " NOT NULL")});
   }
   for (IndexDefinition& index : own.indexes) index = translated(index, plan.target.name);
   return {std::move(own), std::move(plan.target)};
@@ -119,9 +119,9 @@ std::vector<Finding> check_translation(const TablePlan& plan) {
   const TableDefinition& definition = plan.definition;
   const std::string table = definition.schema.name.display();
   const std::string exclusion = "leave the table out with --exclude " + table;
-  std::vector<Finding> findings{
-      {Severity::note,
-       "tables from another engine are created without defaults, checks and auto-increment"}};
+  std::vector<Finding> findings{{Severity::note,
+                                 "tables from another engine are created without defaults and "
+                                 "checks, and get their auto-increment at `strait cutover`"}};
   const auto check_name = [&](const std::string& name, const std::string& what) {
     if (name.size() <= kLongestName) return;
     findings.push_back(

@@ -1,8 +1,32 @@
-#include "load/pipeline_rules.h"
+#include "apply/pipeline_rules.h"
 
 #include "mapping/chunk_mapper.h"
 
 namespace strait {
+
+const TableRule* PipelineRules::capture_for(const TableName& name) const {
+  const std::vector<Route> routes = find_captures(captures, name, {}, 0);
+  return routes.empty() ? nullptr : routes.front().rule;
+}
+
+const TableRule& PipelineRules::capture_of(const TableState& route) const {
+  const auto known = capture_rules.find(route.schema->id);
+  const TableRule* rule =
+      known != capture_rules.end() ? known->second : capture_for(route.chosen_name());
+  ensure(rule != nullptr, "a TABLE statement takes each replicated table");
+  return *rule;
+}
+
+std::set<DdlOperation> PipelineRules::ddl_left_out(const TableName& table) const {
+  std::set<DdlOperation> operations = captures.ddl.left_out(table, true, captures.exact_names);
+  operations.merge(applies.ddl.left_out(table, true, applies.exact_names));
+  return operations;
+}
+
+bool PipelineRules::mirrors_definition(const TableState& route) const {
+  const TableRule& map = map_of(route);
+  return follows_source(route) && !map.has_column_map && !may_share_target(map, applies);
+}
 
 SchemaRef PipelineRules::captured(const TableSchema& source) const {
   return captured_schema(RowMapper(std::make_shared<TableSchema>(source),

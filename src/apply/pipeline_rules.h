@@ -10,16 +10,22 @@ struct PipelineRules {
   const RuleSet& captures;
   const RuleSet& applies;
 
-  /// The replicated tables, under the names by which a TABLE statement chose them.
+  /// The replicated tables, under the names by which a TABLE statement chose them. Others, such as
+  /// those that were created since, go by their routes' names.
   std::map<TableId, TableName> tables;
   std::map<TableId, const TableRule*> capture_rules;
 
-  [[nodiscard]] const TableRule& capture_of(const TableState& route) const {
-    return *capture_rules.at(route.schema->id);
-  }
+  [[nodiscard]] const TableRule& capture_of(const TableState& route) const;
+
+  /// Null when no TABLE statement takes a table of that name.
+  [[nodiscard]] const TableRule* capture_for(const TableName& name) const;
+
   [[nodiscard]] const TableRule& map_of(const TableState& route) const {
     return *applies.find(route.rule);
   }
+
+  /// The operations on a mapped table that either file's DDL parameter leaves out.
+  [[nodiscard]] std::set<DdlOperation> ddl_left_out(const TableName& table) const;
 
   /// The table as the trail has it.
   [[nodiscard]] SchemaRef captured(const TableSchema& source) const;
@@ -29,6 +35,15 @@ struct PipelineRules {
 
   /// Each row on the target stands for one that the source has now, so a reload loses nothing.
   [[nodiscard]] bool follows_source(const TableState& route) const;
+
+  /// The target table is this route's alone and has the trail's columns, so it can take any change
+  /// of the definition.
+  [[nodiscard]] bool mirrors_definition(const TableState& route) const;
+
+  /// Neither statement filters, masks or changes anything.
+  [[nodiscard]] bool copies_as_is(const TableState& route) const {
+    return capture_of(route).copies_as_is() && map_of(route).copies_as_is();
+  }
 
   /// A table created from the source's definition would suit it.
   [[nodiscard]] bool may_create_target(const TableState& route) const;
