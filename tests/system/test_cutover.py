@@ -14,7 +14,8 @@ POSTGRESQL = """
 """
 MYSQL = """
     CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int);
-    CREATE TABLE child (id int PRIMARY KEY, t_id int, FOREIGN KEY (t_id) REFERENCES t (id) ON DELETE CASCADE)
+    CREATE TABLE child (id int PRIMARY KEY, t_id int,
+        FOREIGN KEY (t_id) REFERENCES t (id) ON DELETE CASCADE)
 """
 BACKLOG = """INSERT INTO t (n) VALUES (1), (2), (3); DELETE FROM t WHERE n = 3;
     INSERT INTO child VALUES (1, 1)"""

@@ -156,7 +156,8 @@ def test_a_masked_table_is_not_picked_up_when_another_takes_its_name(postgresql_
         )
     loaded(pipeline, TABLES)
     for step in [
-        "ALTER TABLE t RENAME TO past; CREATE TABLE t (LIKE past INCLUDING ALL); INSERT INTO t VALUES (2, 20, 200)",
+        "ALTER TABLE t RENAME TO past; CREATE TABLE t (LIKE past INCLUDING ALL); "
+        "INSERT INTO t VALUES (2, 20, 200)",
         "ALTER TABLE past RENAME TO gone_by; INSERT INTO gone_by VALUES (3, 30, 300)",
     ]:
         pipeline.source.execute(step)
@@ -172,7 +173,8 @@ def test_a_rename_does_not_take_a_column_from_under_its_mask(postgresql_pipeline
     add_to_apply(pipeline, "MAP public.t, TARGET public.t, COLMAP (USEDEFAULTS, a = 0);")
     loaded(pipeline, TABLES)
     pipeline.source.execute(
-        "ALTER TABLE t RENAME a TO was_a; ALTER TABLE t ADD a int; INSERT INTO t VALUES (2, 20, 200, 21)"
+        "ALTER TABLE t RENAME a TO was_a; ALTER TABLE t ADD a int; "
+        "INSERT INTO t VALUES (2, 20, 200, 21)"
     )
     pipeline.catch_up()
     assert pipeline.target.query("TABLE t ORDER BY 1") == [(1, 0, 100), (2, 0, 200)]
@@ -281,7 +283,8 @@ def test_ddl_that_commits_by_itself_is_applied_once(pipeline_between, pair, fail
     swap = "; ".join(f"ALTER TABLE t RENAME COLUMN {a} TO {b}" for a, b in ["az", "ca", "zc"])
     pipeline.source.execute(f"""
         BEGIN; INSERT INTO t VALUES (2, 20, 200); ALTER TABLE t ADD c int DEFAULT 5;
-        UPDATE t SET c = c + id; {swap}; CREATE INDEX by_c ON t (c); ALTER TABLE other RENAME TO was;
+        UPDATE t SET c = c + id; {swap}; CREATE INDEX by_c ON t (c);
+            ALTER TABLE other RENAME TO was;
         CREATE TABLE other (n int UNIQUE); INSERT INTO other VALUES (1); DROP TABLE was; COMMIT
     """)
     # Each run gets one visit further than the last could by doing things again.
@@ -297,7 +300,8 @@ def test_ddl_that_commits_by_itself_is_applied_once(pipeline_between, pair, fail
 def test_a_statement_that_outlives_its_run_is_waited_for(pipeline_between, new_pipeline):
     pipeline = loaded(pipeline_between("postgresql-mysql"), TABLES)
     pipeline.source.execute("ALTER TABLE t ADD c int DEFAULT 5; CREATE INDEX ON t (c)")
-    waiting = "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'ALTER TABLE%' AND db = database()"
+    waiting = """SELECT 1 FROM information_schema.processlist
+        WHERE info LIKE 'ALTER TABLE%' AND db = database()"""
     with pipeline.target.session() as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM t")
@@ -316,7 +320,8 @@ def test_a_statement_that_outlives_its_run_is_waited_for(pipeline_between, new_p
 def test_sequences_follow_and_never_go_back(postgresql_pipeline):
     pipeline = loaded(
         postgresql_pipeline,
-        """CREATE SEQUENCE shared; CREATE TABLE a (id serial PRIMARY KEY, n int DEFAULT nextval('shared'));
+        """CREATE SEQUENCE shared; CREATE TABLE a (id serial PRIMARY KEY,
+            n int DEFAULT nextval('shared'));
            CREATE TABLE b (id int GENERATED ALWAYS AS IDENTITY); INSERT INTO b DEFAULT VALUES""",
     )
     pipeline.target.execute("SELECT setval('b_id_seq', 1000)")
@@ -333,7 +338,8 @@ def test_ddl_goes_to_every_trail_and_each_replicat_takes_its_own(groups_between)
     groups = groups_between("postgresql-postgresql")
     groups.create(
         f"{TABLES}; CREATE TABLE third (n int)",
-        extract="DDL INCLUDE MAPPED\nSEQUENCE public.counted;\nTABLE public.t*;\nEXTTRAIL dirdat/eb\nTABLE public.other;",
+        extract="DDL INCLUDE MAPPED\nSEQUENCE public.counted;\nTABLE public.t*;\n"
+        "EXTTRAIL dirdat/eb\nTABLE public.other;",
     )
     for side in groups.source, groups.target:
         side.execute("CREATE SEQUENCE counted; CREATE SEQUENCE uncounted")
@@ -350,7 +356,8 @@ def test_ddl_goes_to_every_trail_and_each_replicat_takes_its_own(groups_between)
     assert "c" not in column_names(groups.target, "other") | column_names(groups.target, "third")
     assert groups.target.query("SELECT nextval('counted'), nextval('uncounted')") == [(8, 1)]
 
-    statements = "DDL INCLUDE MAPPED INCLUDE UNMAPPED OBJNAME public.third\nMAP public.other, TARGET public.other;"
+    statements = """DDL INCLUDE MAPPED INCLUDE UNMAPPED OBJNAME public.third
+        MAP public.other, TARGET public.other;"""
     groups.apply(statements, group="second", trail="dirdat/eb")
     assert groups.rows("other") == [(1, 1, 2)]
     assert "c" in column_names(groups.target, "third")

@@ -92,8 +92,10 @@ def test_the_binary_log_decoder(new_mysql_cluster, flavor, sqlite_target, new_pi
     source.execute(
         "ALTER TABLE j ADD (a int, KEY (a)), RENAME COLUMN j TO k /* é */;"
         " INSERT INTO j (id) VALUES (3);"
-        " CREATE TABLE n (id int PRIMARY KEY, e enum('a', 'b') DEFAULT 'b', d decimal(5,2), UNIQUE (d));"
-        " ALTER TABLE n MODIFY d decimal(7,2) NOT NULL DEFAULT 1.5 FIRST; RENAME TABLE n TO m; DROP TABLE m"
+        " CREATE TABLE n (id int PRIMARY KEY, e enum('a', 'b') DEFAULT 'b', d decimal(5,2), "
+        "UNIQUE (d));"
+        " ALTER TABLE n MODIFY d decimal(7,2) NOT NULL DEFAULT 1.5 FIRST; RENAME TABLE n TO m; "
+        "DROP TABLE m"
     )
     log = server.data / server.admin.query("SHOW BINARY LOGS")[-1][0]
 

@@ -7,7 +7,8 @@ from support.definitions import assert_mirrored, loaded, reloads, table_names
 PAIRS = ["mysql-mysql", "mariadb-mariadb", "mysql-postgresql", "mariadb-sqlite", "mariadb-mysql"]
 
 TABLE = """
-    CREATE TABLE t (id int PRIMARY KEY, a int, b int, m enum('glad', 'sad') DEFAULT 'sad', s varchar(9));
+    CREATE TABLE t (id int PRIMARY KEY, a int, b int, m enum('glad', 'sad') DEFAULT 'sad',
+        s varchar(9));
     INSERT INTO t (id, a, b) VALUES (1, 10, 100), (2, 20, 200);
     CREATE TABLE other (n int)
 """
@@ -18,19 +19,25 @@ IN_PLACE = [
     "ALTER TABLE t DROP a, ADD x int; INSERT INTO t (id, x, zero) VALUES (4, 1, 1)",
     "ALTER TABLE t DROP x, ADD x int; UPDATE t SET x = 9 WHERE id = 2",
     "ALTER TABLE t RENAME COLUMN b TO was_b; UPDATE t SET was_b = 1 WHERE id = 1",
-    "ALTER TABLE t CHANGE c z int DEFAULT 5; ALTER TABLE t CHANGE x c int, CHANGE z x int; UPDATE t SET c = 2",
-    "ALTER TABLE t MODIFY c bigint, MODIFY s varchar(99); UPDATE t SET c = 1e12, s = repeat('x', 50)",
-    "ALTER TABLE t MODIFY c bigint NOT NULL, ALTER zero SET DEFAULT 8, MODIFY note varchar(20); UPDATE t SET note = NULL",
+    "ALTER TABLE t CHANGE c z int DEFAULT 5; ALTER TABLE t CHANGE x c int, CHANGE z x int; "
+    "UPDATE t SET c = 2",
+    "ALTER TABLE t MODIFY c bigint, MODIFY s varchar(99); "
+    "UPDATE t SET c = 1e12, s = repeat('x', 50)",
+    "ALTER TABLE t MODIFY c bigint NOT NULL, ALTER zero SET DEFAULT 8, MODIFY note varchar(20); "
+    "UPDATE t SET note = NULL",
     "UPDATE t SET x = id; CREATE UNIQUE INDEX by_x ON t (x); ALTER TABLE t ADD INDEX (c)",
     "DROP INDEX by_x ON t; UPDATE t SET x = 1",
-    "ALTER TABLE t MODIFY m enum('glad', 'sad', 'a longer label') DEFAULT 'sad'; UPDATE t SET m = 3",
-    """CREATE TABLE child (id int AUTO_INCREMENT PRIMARY KEY, t_id int, amount decimal(9,2) DEFAULT 1.5,
+    "ALTER TABLE t MODIFY m enum('glad', 'sad', 'a longer label') DEFAULT 'sad'; "
+    "UPDATE t SET m = 3",
+    """CREATE TABLE child (id int AUTO_INCREMENT PRIMARY KEY, t_id int,
+        amount decimal(9,2) DEFAULT 1.5,
          CONSTRAINT to_t FOREIGN KEY (t_id) REFERENCES t (id));
        INSERT INTO child (t_id) VALUES (1), (2)""",
     "ALTER TABLE child DROP FOREIGN KEY to_t; INSERT INTO child (t_id) VALUES (99)",
     "ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (id, c); INSERT INTO t (id, c) VALUES (1, 8)",
     "INSERT INTO other VALUES (1); TRUNCATE other; INSERT INTO other VALUES (2)",
-    "RENAME TABLE t TO swap, other TO t, swap TO other; INSERT INTO t VALUES (3); UPDATE other SET x = 4",
+    "RENAME TABLE t TO swap, other TO t, swap TO other; INSERT INTO t VALUES (3); "
+    "UPDATE other SET x = 4",
     "DROP TABLE t; CREATE TABLE t (word text); INSERT INTO t VALUES ('again')",
     "CREATE TABLE alike LIKE other; INSERT INTO alike SELECT * FROM other",
     "CREATE TABLE copied AS SELECT id, c FROM other",
@@ -86,7 +93,8 @@ def test_values_that_the_log_lacks_come_by_a_load(pipeline):
 def test_rows_that_come_or_go_with_a_partition_are_mirrored(mysql_pipeline):
     pipeline = loaded(
         mysql_pipeline,
-        """CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id) (PARTITION a VALUES LESS THAN (10),
+        """CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id) (PARTITION a VALUES LESS
+            THAN (10),
              PARTITION b VALUES LESS THAN (20), PARTITION c VALUES LESS THAN (30));
            CREATE TABLE loose (id int PRIMARY KEY);
            INSERT INTO t VALUES (1), (11), (21); INSERT INTO loose VALUES (22)""",
@@ -119,7 +127,8 @@ def test_an_online_schema_change_swaps_the_table(mysql_pipeline, choice):
 @pytest.mark.parametrize(
     "change",
     [
-        "ALTER TABLE t RENAME COLUMN a TO z; ALTER TABLE t RENAME COLUMN b TO a; ALTER TABLE t RENAME COLUMN z TO b",
+        "ALTER TABLE t RENAME COLUMN a TO z; ALTER TABLE t RENAME COLUMN b TO a; "
+        "ALTER TABLE t RENAME COLUMN z TO b",
         "RENAME TABLE t TO swap, other TO t, swap TO other",
         "ALTER TABLE t ADD c int DEFAULT 5",
     ],
@@ -153,7 +162,8 @@ def test_new_cascades_are_carried_out(pipeline_between, flavor):
     pipeline = loaded(pipeline_between(f"{flavor}-postgresql"), TABLE)
     for step in [
         """CREATE TABLE child (t_id int, FOREIGN KEY (t_id) REFERENCES t (id) ON DELETE CASCADE);
-           INSERT INTO t (id) VALUES (3), (4), (5); INSERT INTO child VALUES (1), (2), (3), (4), (5)""",
+           INSERT INTO t (id) VALUES (3), (4), (5);
+               INSERT INTO child VALUES (1), (2), (3), (4), (5)""",
         "DELETE FROM t WHERE id = 1",
         "RENAME TABLE t TO parent; DELETE FROM parent WHERE id = 2",
         "ALTER TABLE parent RENAME COLUMN id TO code; DELETE FROM parent WHERE code = 3",

@@ -16,16 +16,20 @@ TABLE = """
 
 # Each step is one transaction, and none needs a load.
 IN_PLACE = [
-    "INSERT INTO t VALUES (3); ALTER TABLE t ADD c int DEFAULT 5; INSERT INTO t (id, c) VALUES (4, 6)",
+    "INSERT INTO t VALUES (3); ALTER TABLE t ADD c int DEFAULT 5; "
+    "INSERT INTO t (id, c) VALUES (4, 6)",
     "ALTER TABLE t ADD at timestamptz NOT NULL DEFAULT now(), ADD note text DEFAULT 'it''s \\ é'",
     "ALTER TABLE t ADD bytes bytea DEFAULT '\\x00ff', ADD flag boolean NOT NULL DEFAULT true",
     "ALTER TABLE t ADD x int; INSERT INTO t (id, x) VALUES (5, 1); ALTER TABLE t ADD y int",
-    "INSERT INTO t (id, x) VALUES (6, 2); ALTER TABLE t DROP x; INSERT INTO t (id, y) VALUES (7, 3)",
+    "INSERT INTO t (id, x) VALUES (6, 2); ALTER TABLE t DROP x; "
+    "INSERT INTO t (id, y) VALUES (7, 3)",
     "ALTER TABLE t RENAME b TO was_b; UPDATE t SET was_b = 1 WHERE id = 1",
     "ALTER TABLE t DROP y, ADD y int; UPDATE t SET y = 9 WHERE id = 2",
     "ALTER TABLE t RENAME a TO z; ALTER TABLE t RENAME c TO a; ALTER TABLE t RENAME z TO c",
-    "ALTER TABLE t ALTER c TYPE bigint, ALTER s TYPE varchar(99); UPDATE t SET c = 1e12, s = repeat('x', 50)",
-    "ALTER TABLE t ALTER c SET NOT NULL, ALTER c SET DEFAULT 8, ALTER flag DROP NOT NULL; UPDATE t SET flag = NULL",
+    "ALTER TABLE t ALTER c TYPE bigint, ALTER s TYPE varchar(99); "
+    "UPDATE t SET c = 1e12, s = repeat('x', 50)",
+    "ALTER TABLE t ALTER c SET NOT NULL, ALTER c SET DEFAULT 8, ALTER flag DROP NOT NULL; "
+    "UPDATE t SET flag = NULL",
     "ALTER TABLE t ALTER note DROP DEFAULT, ADD CHECK (id > 0); CREATE INDEX ON t (a)",
     "UPDATE t SET y = id; CREATE UNIQUE INDEX by_y ON t (y)",
     "DROP INDEX by_y; UPDATE t SET y = 1",
@@ -39,14 +43,18 @@ IN_PLACE = [
     "UPDATE t SET a = 0 WHERE id = 1 AND c = 8; ALTER TABLE t DROP CONSTRAINT t_pkey",
     "DELETE FROM t WHERE id = 2; UPDATE t SET a = 77 WHERE id = 3",
     "INSERT INTO other VALUES (1); TRUNCATE other; INSERT INTO other VALUES (2)",
-    """ALTER TABLE t RENAME TO swap; ALTER TABLE other RENAME TO t; ALTER TABLE swap RENAME TO other;
+    """ALTER TABLE t RENAME TO swap; ALTER TABLE other RENAME TO t;
+        ALTER TABLE swap RENAME TO other;
        INSERT INTO t VALUES (3); UPDATE other SET a = 4""",
-    "DROP TABLE t; CREATE TABLE t (word text); INSERT INTO t VALUES ('again'); UPDATE t SET word = 'b'",
+    "DROP TABLE t; CREATE TABLE t (word text); INSERT INTO t VALUES ('again'); "
+    "UPDATE t SET word = 'b'",
     """DO $$ BEGIN ALTER TABLE t ADD n int DEFAULT 1; INSERT INTO t VALUES ('in a block', 2);
        EXECUTE 'CREATE TABLE made (n int PRIMARY KEY)'; INSERT INTO made VALUES (1); END $$""",
     """CREATE TABLE "Odd ""name"".x" ("select" int PRIMARY KEY, "a b" text);
-       INSERT INTO "Odd ""name"".x" VALUES (1, 'x'); ALTER TABLE "Odd ""name"".x" RENAME "a b" TO "`'" """,
-    "SAVEPOINT s; ALTER TABLE t DROP n; INSERT INTO t VALUES ('no'); ROLLBACK TO s; INSERT INTO t VALUES ('yes', 3)",
+       INSERT INTO "Odd ""name"".x" VALUES (1, 'x');
+           ALTER TABLE "Odd ""name"".x" RENAME "a b" TO "`'" """,
+    "SAVEPOINT s; ALTER TABLE t DROP n; INSERT INTO t VALUES ('no'); ROLLBACK TO s; "
+    "INSERT INTO t VALUES ('yes', 3)",
     "CREATE TEMP TABLE scratch (n int); CREATE VIEW v AS TABLE t; DROP TABLE child",
 ]
 
@@ -114,7 +122,8 @@ def test_rows_that_come_or_go_with_a_partition_are_mirrored(pipeline, key):
     loaded(pipeline, TREE.format(key=key))
     pipeline.source.execute("""
         CREATE TABLE later PARTITION OF t FOR VALUES FROM (20) TO (30);
-        INSERT INTO t VALUES (21, 'new'); UPDATE t SET note = note || '!'; ALTER TABLE t ADD n int DEFAULT 4
+        INSERT INTO t VALUES (21, 'new'); UPDATE t SET note = note || '!';
+            ALTER TABLE t ADD n int DEFAULT 4
     """)
     assert "loaded" not in pipeline.catch_up().stderr
     pipeline.assert_equal()
@@ -239,7 +248,8 @@ def test_without_triggers_the_stream_itself_is_followed(unprivileged):
         ("ALTER TABLE t ALTER c TYPE bigint USING c * 100", True),
         ("CREATE TABLE fresh (n int); INSERT INTO fresh VALUES (1)", True),
         (
-            "ALTER TABLE other RENAME TO x; ALTER TABLE fresh RENAME TO other; ALTER TABLE x RENAME TO fresh",
+            "ALTER TABLE other RENAME TO x; ALTER TABLE fresh RENAME TO other; "
+            "ALTER TABLE x RENAME TO fresh",
             False,
         ),
         ("DROP TABLE fresh", False),

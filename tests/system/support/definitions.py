@@ -61,10 +61,12 @@ def unique_keys(database, table):
         return {frozenset(columns) for (columns,) in keys}
     if database.engine == "mysql":
         listing = """SELECT group_concat(column_name) FROM information_schema.statistics
-            WHERE table_schema = database() AND table_name = %s AND NOT non_unique GROUP BY index_name"""
+            WHERE table_schema = database() AND table_name = %s AND NOT non_unique GROUP BY
+                index_name"""
         keys = database.query(listing, table)
     else:
-        listing = """SELECT group_concat(c.name) FROM pragma_index_list(?1) i, pragma_index_info(i.name) c
+        listing = """SELECT group_concat(c.name) FROM pragma_index_list(?1) i,
+            pragma_index_info(i.name) c
             WHERE i."unique" GROUP BY i.name
             UNION SELECT group_concat(name) FROM pragma_table_info(?1) WHERE pk HAVING count(*)"""
         keys = database.query(listing, table)

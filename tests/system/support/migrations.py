@@ -39,7 +39,8 @@ def random_change(source, rng, fresh):
         return rng.choice(changes)
 
     def rows(name):
-        return f"UPDATE {name} SET v = v + 1; INSERT INTO {name} (id, v) VALUES ({rng.randrange(10**9)}, 0)"
+        key = rng.randrange(10**9)
+        return f"UPDATE {name} SET v = v + 1; INSERT INTO {name} (id, v) VALUES ({key}, 0)"
 
     other = rng.choice(tables)
     unlogged = (

@@ -9,6 +9,7 @@
 #include "connectors/mysql/source/decoder.h"
 #include "connectors/mysql/source/dump.h"
 #include "connectors/mysql/source/history.h"
+#include "connectors/mysql/sql.h"
 
 namespace strait::mysql {
 namespace {
@@ -155,8 +156,16 @@ class MysqlStream final : public ChangeStream {
     survey_ = {.end = decoder_.point()};
     for (const std::string& table : recorder_.take_altered()) {
       survey_->tables[table] = read_facts(catalog_, charsets_, {catalog_.database(), table});
+      await_ddl_on(table);
     }
     if (!survey_->tables.empty()) survey_->end = read_log_end(catalog_, start_.point.addressing);
+  }
+
+  /// The catalog shows what DDL did a moment before the log's end does, which its lock outlasts.
+  void await_ddl_on(const std::string& table) try {
+    catalog_.query("read the catalog", "SHOW CREATE TABLE " + quote_identifier(table));
+  } catch (const ServerError& error) {
+    if (!error.lacks_object() && !error.lacks_privilege()) throw;
   }
 
   void record(const Heartbeat& heartbeat) {
