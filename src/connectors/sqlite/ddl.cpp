@@ -48,6 +48,7 @@ void create_table(Database& database, const TablePlan& plan) {
   if (object_kind(database, plan.target.name)) return;
 
   std::vector<std::string> parts;
+  parts.reserve(plan.definition.schema.columns.size() + 1);
   for (const Column& column : plan.definition.schema.columns) {
     parts.push_back(column_declaration(column.name, created_type(column.type), column.nullable));
   }

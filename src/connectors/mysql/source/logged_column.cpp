@@ -49,7 +49,7 @@ bool holds_text(const std::string& type) {
   return type.ends_with("char") || type.ends_with("text") || type == "enum" || type == "set";
 }
 
-std::optional<std::string> exact_number(std::string text, size_t scale) {
+std::optional<std::string> exact_number(const std::string& text, size_t scale) {
   const size_t sign = text.starts_with('-') ? 1 : 0;
   const size_t point = std::min(text.find('.'), text.size());
   const std::string whole = text.substr(sign, point - sign);

@@ -30,6 +30,7 @@ std::string foreign_key_name(const TablePlan& plan, const ForeignKey& key) {
 void create_table(Connection& connection, const TablePlan& plan) {
   const Layout layout = lay_out(plan.definition, connection);
   std::vector<std::string> elements;
+  elements.reserve(layout.columns.size());
   for (const NativeColumn& column : layout.columns) elements.push_back(column.declaration);
   elements.insert(elements.end(), layout.checks.begin(), layout.checks.end());
   for (const Layout::Index& index : layout.indexes) {
@@ -71,7 +72,7 @@ void build_indexes(Connection& connection, const TableName& table,
 
 std::optional<std::string> find_foreign_key(std::span<const DeclaredForeignKey> present,
                                             const TablePlan& plan, const ForeignKey& key) {
-  const std::string name = foreign_key_name(plan, key);
+  std::string name = foreign_key_name(plan, key);
   if (std::ranges::count(present, name, &DeclaredForeignKey::name) > 0) return name;
   // It may be named after what its table was called.
   const auto similar = std::ranges::find_if(present, [&](const DeclaredForeignKey& other) {
