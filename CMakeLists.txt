@@ -39,7 +39,7 @@ strait_layer(connectors/mysql USES engine
 strait_layer(connectors/sqlite USES engine LIBRARIES PkgConfig::sqlite)
 strait_layer(mapping USES engine LIBRARIES PkgConfig::gmpxx PkgConfig::libcrypto)
 strait_layer(transport USES trail LIBRARIES PkgConfig::libssl)
-strait_layer(apply USES mapping trail LIBRARIES absl::flat_hash_map)
+strait_layer(apply USES mapping trail LIBRARIES absl::flat_hash_map absl::flat_hash_set)
 strait_layer(load USES apply)
 strait_layer(capture USES mapping trail)
 strait_layer(verify USES apply LIBRARIES absl::flat_hash_map)

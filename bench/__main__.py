@@ -11,6 +11,8 @@ BENCHMARKS: dict[str, Callable[[Rig], list[Comparison]]] = {
     "catch-up": catch_up.measure_pgbench,
     "catch-up-orders": catch_up.measure_orders,
     "catch-up-mapped": mapped.measure,
+    "both-ways": catch_up.measure_both_ways,
+    "history": catch_up.measure_history,
     "pump": pump.measure,
     "load": load.measure,
     "latency": latency.measure,

@@ -1,12 +1,15 @@
 """Applying a backlog. It is written once, after every run's slot has been created."""
 
+from dataclasses import replace
+
 from bench import peers
 from bench.report import NATIVE, STRAIT, Comparison, progress, seconds_for
-from bench.rig import TIMEOUT, WORKLOADS, Rig, fingerprint, verify, wait_for_row, warm
-from harness import Pipeline, PostgresDatabase
+from bench.rig import SETTINGS, TIMEOUT, WORKLOADS, Rig, fingerprint, verify, wait_for_row, warm
+from harness import Cluster, Pipeline, PostgresDatabase
 from harness.pgbench import run_pgbench
 
 FLOOR = "decoding alone (floor)"
+PLAIN = "plain copy"
 CLIENTS = 2
 
 
@@ -36,6 +39,27 @@ def measure_pgbench(rig: Rig) -> list[Comparison]:
     return [race.run(f"pgbench transactions at scale {scale}", scale)]
 
 
+def measure_both_ways(rig: Rig) -> list[Comparison]:
+    scale = rig.scaled(20)
+    race = Race(rig, pgbench_source(rig, scale), "--both-ways")
+    return [race.run("pgbench transactions, both ways beside a one-way subscription", scale)]
+
+
+def measure_history(rig: Rig) -> list[Comparison]:
+    """The plain copy has a source of its own, as a history makes the source log whole rows."""
+    scale = rig.scaled(20)
+    result = Comparison("Catch-up of pgbench transactions, with a history of each table", "s")
+    races = {}
+    for contender, flags in (PLAIN, []), (STRAIT, ["--history"]):
+        server = rig.cleanup.enter_context(Cluster(**SETTINGS))
+        own = replace(rig, source=server, only="strait")
+        races[contender] = race = Race(own, pgbench_source(own, scale), *flags)
+        race.write(scale)
+    for run, contender in replace(rig, only=None).turns(races):
+        result.add(contender, races[contender].time_strait(run))
+    return [result]
+
+
 def measure_orders(rig: Rig) -> list[Comparison]:
     source = rig.source.create_database()
     rows = rig.scaled(500_000, at_least=1000)
@@ -47,9 +71,11 @@ def measure_orders(rig: Rig) -> list[Comparison]:
 class Race:
     """Brings a target for each run of each contender to the source's present state."""
 
-    def __init__(self, rig: Rig, source: PostgresDatabase) -> None:
+    def __init__(self, rig: Rig, source: PostgresDatabase, *flags: str) -> None:
+        self.flags = flags
         self.rig = rig
         self.source = source
+        self.servers = {rig.target.port: rig.target}
         source.execute("CREATE TABLE finish_line (id integer PRIMARY KEY)")
         warm(source)
         progress("loading the targets")
@@ -63,26 +89,38 @@ class Race:
             for slot in ["floor", *(f"native_{run}" for run in range(rig.runs))]:
                 peers.create_slot(source, slot)
 
-    def run(self, subject: str, size: int) -> Comparison:
+    def write(self, size: int) -> None:
         self.transactions = write_backlog(self.rig, self.source, size)
         self.source.execute("INSERT INTO finish_line VALUES (1)")
         self.expected = fingerprint(self.source)
+
+    def run(self, subject: str, size: int) -> Comparison:
+        self.write(size)
         result = Comparison(f"Catch-up of {self.transactions:,} {subject}", "s")
-        contenders = {STRAIT: self._time_strait, NATIVE: self._time_native, FLOOR: self._time_floor}
+        contenders = {STRAIT: self.time_strait, NATIVE: self._time_native, FLOOR: self._time_floor}
         for run, contender in self.rig.turns(contenders):
             result.add(contender, contenders[contender](run))
         return result
 
     def _loaded_pipeline(self) -> Pipeline:
-        pipeline = self.rig.pipeline(self.source, self.rig.target.create_database())
-        pipeline.catch_up(timeout=TIMEOUT)
+        server = self.rig.target
+        if "--both-ways" in self.flags:
+            # On a shared server, the way back would also read the log of every earlier run.
+            server = self.rig.cleanup.enter_context(Cluster(**SETTINGS))
+            self.servers[server.port] = server
+        pipeline = self.rig.pipeline(self.source, server.create_database())
+        pipeline.catch_up(*self.flags, timeout=TIMEOUT)
         return pipeline
 
-    def _time_strait(self, run: int) -> float:
+    def time_strait(self, run: int) -> float:
         pipeline = self.pipelines[run]
         assert isinstance(pipeline.target, PostgresDatabase)
         self._prepare(pipeline.target)
         seconds = seconds_for(lambda: pipeline.catch_up(timeout=TIMEOUT))
+        if "--history" in self.flags:
+            self._verify_history(pipeline.target)
+        if "--both-ways" in self.flags:
+            verify("the way back", self.source, self.expected)
         self._finish(STRAIT, pipeline.target)
         return seconds
 
@@ -107,10 +145,19 @@ class Race:
         self.rig.checkpoint()
         return seconds_for(decode)
 
+    def _verify_history(self, target: PostgresDatabase) -> None:
+        changes = 0
+        for table in self.expected:
+            changes += target.value(f"SELECT count(*) FROM {table}_history WHERE edw_row_rank > 0")
+            target.execute(f"DROP TABLE {table}_history")
+        if changes != 4 * self.transactions + 1:
+            raise AssertionError(f"the histories have {changes} changes")
+
     def _prepare(self, target: PostgresDatabase) -> None:
         warm(target)
-        self.rig.checkpoint()
+        self.source.execute("CHECKPOINT")
+        target.execute("CHECKPOINT")
 
     def _finish(self, contender: str, target: PostgresDatabase) -> None:
         verify(contender, target, self.expected)
-        self.rig.target.drop_database(target)
+        self.servers[target.port].drop_database(target)

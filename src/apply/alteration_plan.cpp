@@ -50,6 +50,23 @@ void loosen(SchemaChange& change) {
   }
 }
 
+void give_plain_types(SchemaChange& change) {
+  for (TableDefinition* side : {&*change.before, &*change.after}) {
+    *side = {.schema = side->schema, .dialect = kOwnDialect};
+    side->schema.key.clear();
+    for (Column& column : side->schema.columns) column.nullable = true;
+  }
+}
+
+/// Whether the column has room for all of the type's values, and so also for older and wider ones.
+bool is_wide_enough(const ColumnType& column, const ColumnType& type) {
+  const auto whole = [](const ColumnType& of) {
+    return of.precision.value_or(INT16_MAX) - of.scale.value_or(0);
+  };
+  return column.logical == type.logical && type.precision && whole(column) > whole(type) &&
+         column.scale.value_or(INT16_MAX) >= type.scale.value_or(0);
+}
+
 class AlterationPlanner {
  public:
   AlterationPlanner(Target& target, const PipelineRules& rules, const TableState& route,
@@ -67,6 +84,7 @@ class AlterationPlanner {
   AlterationPlan run() {
     leave_out_operations(change_);
     if (!is_mirror_) loosen(change_);
+    if (rules_.is_layer(route_)) give_plain_types(change_);
     if (circumstances_.is_empty) replace_columns_that_swap();
     change_.before->schema.name = change_.after->schema.name;
     steps_.before = plan_of(*change_.before);
@@ -151,13 +169,14 @@ class AlterationPlanner {
         move_aside(column.name);
       steps_.renamed.emplace_back(origin.name, column.name);
     }
-    const bool is_users_type =
-        !route_.created_by_us && target_.fit(origin.type, *copy) != Fit::mirror;
+    const bool is_users_type = !rules_.is_layer(route_) && !route_.created_by_us &&
+                               target_.fit(origin.type, *copy) != Fit::mirror;
     const bool is_computed =
         rules_.map_of(route_).has_column_map && target_.fit(origin.type, *copy) == Fit::alters;
     steps_.kept.push_back(
         {origin.name, column.name,
-         is_computed || (is_users_type && target_.fit(column.type, *copy) != Fit::alters)});
+         is_computed || (rules_.is_layer(route_) && is_wide_enough(copy->type, column.type)) ||
+             (is_users_type && target_.fit(column.type, *copy) != Fit::alters)});
   }
 
   void plan_added(const Column& column) {
@@ -169,7 +188,8 @@ class AlterationPlanner {
     if (circumstances_.was_begun) return steps_.added.push_back({column.name, fill, true});
     if (copy->generated) {
       steps_.dropped.push_back(column.name);
-    } else if (is_mirror_ && keeps_columns_ && !has_new_names_ && !circumstances_.is_empty) {
+    } else if ((is_mirror_ || rules_.is_layer(route_)) && keeps_columns_ && !has_new_names_ &&
+               !circumstances_.is_empty) {
       move_aside(column.name);
     } else {
       // It was added by hand. Where loads can be had, nobody is trusted to have filled it.
@@ -180,10 +200,10 @@ class AlterationPlanner {
     steps_.added.push_back({column.name, fill});
   }
 
-  /// Older rows of a history stay as they were.
+  /// Older rows of a history that the user maps stay as they were.
   std::optional<std::string> fill_of(const Column& column) {
     const auto fill = change_.fills.find(column.name);
-    if (fill == change_.fills.end() || !rules_.follows_source(route_)) return std::nullopt;
+    if (fill == change_.fills.end() || !rules_.may_reload(route_)) return std::nullopt;
     const auto place = &column - change_.after->schema.columns.data();
     const ValueGuard guard(column.type, target_.types_to_create(steps_.after).at(place));
     Value value(fill->second);

@@ -37,9 +37,12 @@ Applier::Applier(Target& target, const Routing& routing, Environment& environmen
       tolerates_errors_(std::ranges::any_of(rules_.rules, &TableRule::tolerates_errors)) {}
 
 void Applier::begin_transaction(const TransactionHeader& header) {
-  context.transaction = {header.position, header.csn, header.transaction_id, header.commit_time};
+  context.transaction = {header.position, header.csn, header.transaction_id, header.commit_time,
+                         header.origin_node};
+  context.rank = 0;
   context.is_first = true;
   position_ = header.position;
+  origin_ = header.origin_node;
   ++transaction_;
 }
 
@@ -60,7 +63,9 @@ void Applier::end_transaction() {
 void Applier::flush() {
   drain();
   router_.flush();
-  context.transaction.position = position_;  // It must outlast its block, which may go now.
+  // They must outlast their block, which may go now.
+  context.transaction.position = position_;
+  context.transaction.origin_node = origin_;
 }
 
 void Applier::count_by_table() {
@@ -90,7 +95,8 @@ void Applier::add(const Record& record) {
   ++context.ordinal;
   if (record.kind == RecordKind::truncate) return truncate(record);
   for (Destination* to : router_.destinations(record.slot)) {
-    if (position_ < to->takes_from) continue;
+    if (position_ < to->takes_from || !to->route.rule->toggles.takes_origin(context.is_replicated))
+      continue;
     if (record.kind == RecordKind::reshape || record.kind == RecordKind::diverge) {
       drain();
       if (skips_ && record.kind == RecordKind::diverge) continue;
@@ -145,7 +151,7 @@ void Applier::truncate(const Record& record) {
     for (Destination* to : router_.destinations(slot)) {
       const TableRule& rule = *to->route.rule;
       if (position_ < to->takes_from || !rule.target || !rule.toggles[Toggle::truncates] ||
-          events_.ignores(position_))
+          !rule.toggles.takes_origin(context.is_replicated) || events_.ignores(position_))
         continue;
       const SchemaRef& schema = router_.schema(slot);
       if (set_aside_) {
@@ -163,7 +169,7 @@ void Applier::truncate(const Record& record) {
   }
   context.is_first = false;
   if (tables.empty()) return;
-  router_.truncate(tables);
+  router_.truncate(tables, context);
   count(transaction_);
 }
 
@@ -185,7 +191,8 @@ bool Applier::map(RouteWriter& writer, const Route& route, Frame& frame, Approac
   if (verdict == RowMapper::Verdict::lacks_column || verdict == RowMapper::Verdict::dropped ||
       !writer.table)
     return false;
-  changes = writer.map(frame, verdict, approach);
+  changes = mapper.rule().layer == Layer::copy ? writer.map(frame, verdict, approach)
+                                               : writer.map_to_layer(frame, router_.layer_rows());
   for (size_t i = 0; i < changes.count; ++i)
     tally_.altered_values += ChangePlanner::prepare(*writer.table, changes.items[i]);
   return true;
@@ -221,6 +228,10 @@ void Applier::perform(Destination& to, const Record& record, const ChangeContext
     return;
   }
   if (changes.count == 0) return;
+  if (to.writer->resolver && approach == Approach::as_mapped &&
+      !resolve({&to, record.kind, record.before, record.after, record.tokens, where, transaction},
+               changes.items[0]))
+    return;
   if (!rule.toggles.makes_history()) {
     const bool updates = changes.items[0].kind == RecordKind::update;
     discards_.note_written(to.route.target, *to.bound, record, where,
@@ -236,9 +247,27 @@ void Applier::perform(Destination& to, const Record& record, const ChangeContext
   if (rules_.keeps_statistics) environment_.memory.count(to.bound->name, record.kind);
 }
 
+/// Returns whether the change, as it then is, is to be written.
+bool Applier::resolve(const Step& step, ChangePlanner::Change& change) {
+  RouteWriter& writer = *step.to->writer;
+  ChangePlanner& planner = router_.planner();
+  planner.write_held();
+  const Resolver::Verdict verdict = writer.resolver->resolve(change, step.context.transaction,
+                                                             *router_.conflicts(), planner.arena());
+  if (verdict.discards) discard(Discard::Kind::change, step, *verdict.conflict);
+  if (verdict.conflict && step.to->route.rule->exceptions) {
+    write_exception(step, *verdict.conflict);
+    ++tally_.exceptions;
+  }
+  if (verdict.write) change = *verdict.write;
+  return verdict.write.has_value();
+}
+
 std::optional<Error> Applier::attempt(const char* savepoint, const std::function<void()>& work) {
   const auto remembered =
       std::tuple(events_, environment_.memory, tally_, by_destination_, last_counted_);
+  ConflictLog* const conflicts = router_.conflicts();
+  const TableCounts conflict_counts = conflicts != nullptr ? conflicts->counts : TableCounts();
   const DiscardFile::Mark mark = discards_.mark();
   target_.savepoint(savepoint);
   try {
@@ -250,7 +279,8 @@ std::optional<Error> Applier::attempt(const char* savepoint, const std::function
   } catch (const Error& error) {
     if (error.is_transient()) throw;
     target_.roll_back_to(savepoint);
-    router_.planner().forget();
+    router_.forget();
+    if (conflicts != nullptr) conflicts->counts = conflict_counts;
     undone_events_ = events_;
     std::tie(events_, environment_.memory, tally_, by_destination_, last_counted_) = remembered;
     discards_.go_back_to(mark);
@@ -339,22 +369,25 @@ void Applier::respond(const Step& step, const Error& error, const ErrorResponse&
   if (!keep_if_row_waits(step)) ++tally_.ignored;
 }
 
-void Applier::divert(const Step& step, const Error& error) {
+void Applier::write_exception(const Step& step, const Error& error) {
   const Record record = step.record();
   RouteWriter& writer = router_.exceptions(*step.to);
-  const std::optional<Error> failure = attempt(kStretch, [&] {
-    Frame frame{record, step.context, environment_, router_.planner().arena()};
-    step.to->writer->mapper.decode(frame);
-    environment_.last_error = {error_number(error.error_code()), error.cause(),
-                               std::string(operation_name(frame, *step.to->bound)),
-                               error.error_code().in_mapping};
-    RouteWriter::Changes changes;
-    if (!writer.mapper.rule().toggles.takes(record.kind) ||
-        !map(writer, step.to->route, frame, Approach::as_mapped, changes))
-      return;
-    for (size_t i = 0; i < changes.count; ++i)
-      router_.planner().add(*writer.table, changes.items[i], ApplyMode::ordered);
-  });
+  Frame frame{record, step.context, environment_, router_.planner().arena()};
+  step.to->writer->mapper.decode(frame);
+  environment_.last_error = {error_number(error.error_code()), error.cause(),
+                             std::string(operation_name(frame, *step.to->bound)),
+                             error.error_code().in_mapping};
+  RouteWriter::Changes changes;
+  if (!writer.mapper.rule().toggles.takes(record.kind) ||
+      !map(writer, step.to->route, frame, Approach::as_mapped, changes))
+    return;
+  for (size_t i = 0; i < changes.count; ++i)
+    router_.planner().add(*writer.table, changes.items[i], ApplyMode::ordered);
+}
+
+void Applier::divert(const Step& step, const Error& error) {
+  std::ignore = router_.exceptions(*step.to);  // A table that does not suit is no failure of a row.
+  const std::optional<Error> failure = attempt(kStretch, [&] { write_exception(step, error); });
   if (!failure) {
     ++tally_.exceptions;
     keep_if_row_waits(step);

@@ -64,9 +64,7 @@ class Applier {
   /// Writes all that is held back.
   void flush();
 
-  [[nodiscard]] size_t held_bytes() {
-    return router_.planner().held_bytes() + queue_.size() * sizeof(Step);
-  }
+  [[nodiscard]] size_t held_bytes() { return router_.held_bytes() + queue_.size() * sizeof(Step); }
 
   /// More savepoints in one transaction would slow a PostgreSQL server's other sessions.
   [[nodiscard]] bool wants_commit() const { return savepoints_ >= kMostSavepoints; }
@@ -120,6 +118,8 @@ class Applier {
                uint64_t transaction, ApplyMode how, Approach approach);
   bool map(RouteWriter& writer, const Route& route, Frame& frame, Approach approach,
            RouteWriter::Changes& changes);
+  bool resolve(const Step& step, ChangePlanner::Change& change);
+  void write_exception(const Step& step, const Error& error);
   void discard(Discard::Kind kind, const Step& step, const Error& error);
 
   void drain();
@@ -141,6 +141,7 @@ class Applier {
   std::vector<Error> notes_;
 
   Position position_;
+  std::string origin_;
   uint64_t transaction_ = 0;
   uint64_t last_counted_ = 0;
   const TableRule* last_rule_ = nullptr;

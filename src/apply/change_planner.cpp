@@ -140,9 +140,14 @@ void ChangePlanner::write_held() {
   held_entries_ = 0;
 }
 
-void ChangePlanner::forget() {
+void ChangePlanner::drop_held() {
   for (Table* table : holding_) table->pending_.clear();
-  flush();
+  write_held();
+}
+
+void ChangePlanner::forget() {
+  drop_held();
+  arena_.clear();
 }
 
 void ChangePlanner::flush() {

@@ -85,6 +85,9 @@ class ChangePlanner {
   /// Drops it instead, after a rollback to a savepoint at which nothing was held.
   void forget();
 
+  /// Likewise, and keeps the rows' memory.
+  void drop_held();
+
   /// Memory in use for held changes, beside their bytes.
   [[nodiscard]] size_t held_bytes() const {
     return arena_.used() + held_entries_ * NetChanges::kBytesPerRow;

@@ -173,11 +173,15 @@ void NetChanges::write_by_columns(TableWriter& writer, RowSet::Kind kind,
     sets.clear();
   };
   std::vector<ColumnIndex> columns;
+  const size_t width = binding_.target_index.size();
   auto current = sets.end();
   for (const NetRow& row : rows) {
     const RowChange change{row.origin, row.image};
-    columns_to_write(binding_, kind, change, columns);
-    if (current == sets.end() || current->first != columns) {
+    const bool is_whole_again =
+        kind == RowSet::Kind::insert && columns.size() == width &&
+        std::none_of(row.image, row.image + width, std::mem_fn(&Value::is_absent));
+    if (!is_whole_again) columns_to_write(binding_, kind, change, columns);
+    if (!is_whole_again && (current == sets.end() || current->first != columns)) {
       if (keep_order) write_sets();
       current = sets.try_emplace(columns).first;
     }

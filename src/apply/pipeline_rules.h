@@ -36,6 +36,14 @@ struct PipelineRules {
   /// Each row on the target stands for one that the source has now, so a reload loses nothing.
   [[nodiscard]] bool follows_source(const TableState& route) const;
 
+  /// A load would lose nothing: a history or a journal only gains rows by it.
+  [[nodiscard]] bool may_reload(const TableState& route) const {
+    return follows_source(route) || is_layer(route);
+  }
+  [[nodiscard]] bool is_layer(const TableState& route) const {
+    return map_of(route).layer != Layer::copy;
+  }
+
   /// The target table is this route's alone and has the trail's columns, so it can take any change
   /// of the definition.
   [[nodiscard]] bool mirrors_definition(const TableState& route) const;

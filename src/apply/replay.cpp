@@ -186,7 +186,7 @@ ReplayReport replay_discards(Target& target, const Lease& group, const Routing& 
   target.begin();
   target.commit(reached, Durability::durable);
 
-  const Lease lease{group.pipeline + 'r', group.owner};
+  const Lease lease{group.pipeline + 'r', group.owner, group.mark};
   target.take_over(lease);
   if (target.read_state().checkpoint.resume == kReplayed && files.exists(leftovers_of(path)))
     keep_leftovers(files, path);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include "apply/converge/converger.h"
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "mapping/binding.h"
@@ -9,6 +11,11 @@
 namespace strait {
 
 using Action = ErrorResponse::Action;
+
+/// Beyond these, the wait is shown as a passing fault.
+constexpr int kMostContentions = 30;
+constexpr UnixMicros kBetweenBareCommits = 1'000'000;
+constexpr UnixMicros kBetweenLooksAtPeers = 50'000;
 
 void require_same_trail(const Checkpoint& checkpoint, const std::string& trail_id) {
   if (checkpoint.trail_id.empty() || checkpoint.trail_id == trail_id) return;
@@ -33,21 +40,37 @@ Replicat::Replicat(const ReplicatContext& context, ReplicatState state, Replicat
                 options_.source_default_schema, *options_.clock, options_.stop),
       ddl_commits_(context.target.traits().ddl_commits),
       cursor_(context.trail),
+      origin_(context.rules.loops),
       committed_memory_(context.environment.memory) {
   require_same_trail(checkpoint_, context.trail.trail_id());
   checkpoint_.trail_id = context.trail.trail_id();
   context.environment.session = &context.target;
   context.environment.in_transaction = true;
+  const RuleSet& rules = context.rules;
+  if (rules.node || std::ranges::any_of(rules.rules, [](const TableRule& rule) {
+        return rule.conflicts.is_given();
+      }))
+    conflicts_.emplace(context.target, *options_.clock);
+  if (rules.node) {
+    ensure(context.node != nullptr, "the Replicat of a node has its context");
+    converger_ = std::make_unique<Converger>(context.target, rules, *context.node, *conflicts_,
+                                             *options_.clock, options_.stop);
+  }
   rewind();
 }
 
+Replicat::~Replicat() = default;
+
 void Replicat::rewind() {
   context_.environment.memory = committed_memory_;
+  if (converger_) converger_->note_rollback();
+  if (conflicts_) conflicts_->counts = committed_conflicts_;
   applier_.reset();
   if (book_) book_->roll_back();
   applier_.emplace(
       context_.target,
-      Routing{context_.rules, book_ ? &book_->states() : nullptr, options_.source_default_schema},
+      Routing{context_.rules, book_ ? &book_->states() : nullptr, options_.source_default_schema,
+              false, false, converger_.get(), conflicts_ ? &*conflicts_ : nullptr},
       context_.environment, context_.discards);
   cursor_.seek(trail_position());
 }
@@ -63,6 +86,7 @@ std::optional<AppliedBatch> Replicat::apply_next() {
   Attempt attempt{options_.mode};
   AppliedBatch batch;
   int retries = 0;
+  int contentions = 0;
   for (bool replayed = false;; replayed = true) {
     const auto roll_back = [&] {
       context_.target.rollback();
@@ -82,9 +106,16 @@ std::optional<AppliedBatch> Replicat::apply_next() {
       roll_back();
       attempt = after_failure(attempt, failure, retries);
     } catch (const Error& error) {
-      if (error.is_transient() || cursor_.has_failed()) throw;
+      // Where applications write too, to lose a lock is nothing unusual.
+      const bool tries_again =
+          conflicts_ && error.is_contention() && ++contentions <= kMostContentions;
+      if ((error.is_transient() && !tries_again) || cursor_.has_failed()) throw;
       roll_back();
-      attempt = after_error(attempt, error, retries);
+      attempt = tries_again
+                    ? Attempt{attempt.mode,
+                              std::max<uint64_t>(
+                                  attempt.transactions_begun / (contentions > 1 ? 2 : 1), 1)}
+                    : after_error(attempt, error, retries);
     }
     rewind();
   }
@@ -141,6 +172,8 @@ Replicat::Outcome Replicat::write(Attempt& attempt) try {
       cursor_.put_back();
       break;
     }
+    if (record->kind == RecordKind::progress && !attempt.started && passes_over_progress())
+      continue;
     if (!std::exchange(attempt.started, true)) context_.target.begin();
     take(attempt, *record);
     if (record->kind == RecordKind::commit) {
@@ -155,7 +188,10 @@ Replicat::Outcome Replicat::write(Attempt& attempt) try {
       cursor_.release();
     }
   }
-  if (!attempt.started) return Outcome::idle;
+  if (!attempt.started) {
+    cursor_.release();
+    return Outcome::idle;
+  }
   ensure(!attempt.in_transaction, "the readable part of a trail ends between transactions");
   applier_->flush();
   cursor_.release();
@@ -167,11 +203,25 @@ Replicat::Outcome Replicat::write(Attempt& attempt) try {
   throw cursor_.malformed(error);
 }
 
+/// Where the target is captured too, each commit comes back as progress, so to commit all of that
+/// would keep two idle databases busy for ever. The next transaction moves the checkpoint instead.
+bool Replicat::passes_over_progress() {
+  if (options_.following.is_aside) return false;
+  const UnixMicros now = options_.clock->now();
+  if (converger_ || std::abs(now - progress_committed_at_) < kBetweenBareCommits) return true;
+  progress_committed_at_ = now;
+  return false;
+}
+
 bool Replicat::ends_before(const Attempt& attempt, const TransactionHeader& next) {
   if (attempt.transactions_begun == attempt.transaction_limit ||
       attempt.operations >= options_.group_operations || applier_->wants_commit())
     return true;
   if (next.position < checkpoint_.resume) return false;
+  if (converger_ && converger_->must_wait()) {
+    due_at_ = options_.clock->now() + kBetweenLooksAtPeers;
+    return true;
+  }
   has_ended_ = options_.end_time && next.commit_time > *options_.end_time;
   if (has_ended_ || options_.delay == Duration::zero()) return has_ended_;
   const UnixMicros due_at = next.commit_time + options_.delay.count();
@@ -188,19 +238,33 @@ void Replicat::take(Attempt& attempt, const Record& record) {
     attempt.records_done_before =
         record.transaction.position == partial_.position ? partial_.records : 0;
     applier_->begin_transaction(record.transaction);
+    origin_.begin();
+    applier_->context.is_replicated = origin_.is_replicated();
+    if (converger_) converger_->begin_transaction(record.transaction);
     attempt.last = {record.transaction.csn, record.transaction.commit_time};
     if (record.transaction.position == options_.skipped) applier_->skip_transaction();
     if (attempt.set_aside && attempt.set_aside->position == record.transaction.position)
       applier_->set_aside(*attempt.set_aside);
   } else if (record.kind == RecordKind::commit || record.kind == RecordKind::progress) {
     if (record.position > attempt.end.resume) attempt.end.resume = record.position;
-    if (std::exchange(attempt.in_transaction, false)) applier_->end_transaction();
+    if (!std::exchange(attempt.in_transaction, false)) return;
+    applier_->end_transaction();
+    if (converger_) converger_->end_transaction();
   } else if (!attempt.in_transaction) {
     return;
   } else if (record.kind == RecordKind::heartbeat) {
     attempt.heartbeat = record.heartbeat;
-  } else if (++attempt.records > attempt.records_done_before) {
-    take_change(attempt, record);
+  } else if (record.kind == RecordKind::mark) {
+    const Mark mark = parse_mark(record.text);
+    origin_.note(mark);
+    applier_->context.is_replicated = origin_.is_replicated();
+    if (converger_) converger_->take_mark(mark);
+  } else {
+    if (record.kind != RecordKind::counter && record.kind != RecordKind::reshape) {
+      ++applier_->context.rank;
+      if (converger_) converger_->note_change(record.kind);
+    }
+    if (++attempt.records > attempt.records_done_before) take_change(attempt, record);
   }
 }
 
@@ -210,6 +274,7 @@ void Replicat::take_change(Attempt& attempt, const Record& record) {
     return follower_.advance(parse_counter(record.text));
   }
   if (record.kind == RecordKind::ddl) {
+    if (!context_.rules.ddl.takes_origin(applier_->context.is_replicated)) return;
     const SchemaChange change = parse_change(record.text);
     return change_schema(attempt, attempt.records,
                          [&](const FollowedStep& step) { follower_.follow(change, step); });
@@ -250,10 +315,14 @@ void Replicat::change_schema(Attempt& attempt, uint64_t records_done,
   applier_->flush();
   target.await_writes();
   const TransactionHeader& transaction = applier_->context.transaction;
-  is_between_parts_ = false;
+  is_between_parts_ = has_parts_ = false;
   try {
-    change({transaction, attempt.records, transaction.position == options_.skipped,
-            [&](const TableName& table) { return announce(attempt, table); }});
+    change({transaction, attempt.records, applier_->context.rank,
+            transaction.position == options_.skipped, converger_ && converger_->is_echo(),
+            [&](const TableName& table) { return announce(attempt, table); },
+            [&] {
+              if (std::exchange(is_between_parts_, false)) target.begin();
+            }});
   } catch (const Error& error) {
     if (error.is_transient()) throw;
     throw applier_->fail_transaction(error, {});
@@ -261,7 +330,7 @@ void Replicat::change_schema(Attempt& attempt, uint64_t records_done,
   failpoint("apply.after_ddl");
   if (is_between_parts_) target.begin();
   applier_->restate(book_ ? book_->write(target) : std::set<TableId>());
-  if (is_between_parts_) {
+  if (has_parts_) {
     commit_part(attempt, {Position(transaction.position), records_done});
     target.begin();
   }
@@ -277,7 +346,7 @@ bool Replicat::announce(const Attempt& attempt, const TableName& table) {
   const bool was_begun = intent.layouts.emplace(table.display(), layout).first->second != layout;
   if (is_between_parts_) context_.target.begin();
   commit_part(attempt, std::move(intent));
-  is_between_parts_ = true;
+  is_between_parts_ = has_parts_ = true;
   failpoint("apply.before_ddl");
   return was_begun;
 }
@@ -286,33 +355,40 @@ void Replicat::commit_part(const Attempt& attempt, PartialTransaction partial) {
   context_.discards.sync();
   partial.discards_size = context_.discards.mark().size;
   context_.target.save_table_state(kNoTable, serialize_partial_transaction(partial));
-  context_.target.commit(attempt.end, Durability::durable);
+  commit_at(attempt.end, true);
   partial_ = std::move(partial);
   committed_discards_ = context_.discards.mark();
-  note_commit(attempt.end);
 }
 
-void Replicat::note_commit(const Checkpoint& checkpoint) {
+bool Replicat::commit_at(const Checkpoint& checkpoint, bool is_durable) {
+  if (converger_) is_durable |= converger_->conclude(applier_->router().planner());
+  if (conflicts_) conflicts_->count_parked(false);
+  context_.target.commit(checkpoint, is_durable ? Durability::durable : Durability::deferred);
   checkpoint_ = checkpoint;
   committed_memory_ = context_.environment.memory;
-  if (!book_) return;
-  book_->settle();
-  applier_->router().report_accepted_schemas(*book_);
+  if (conflicts_) committed_conflicts_ = conflicts_->counts;
+  if (converger_) converger_->note_commit(is_durable);
+  if (book_) {
+    book_->settle();
+    applier_->router().report_accepted_schemas(*book_);
+  }
+  return is_durable;
 }
 
 AppliedBatch Replicat::commit(const Attempt& attempt) {
   const Events& events = applier_->events();
-  const bool durable =
-      attempt.end.trail_sequence != checkpoint_.trail_sequence || events.commit_after;
   context_.discards.sync();
   const bool ends_partial = !partial_.position.empty() && partial_.position < attempt.end.resume;
   if (ends_partial) context_.target.save_table_state(kNoTable, std::nullopt);
   failpoint("apply.before_commit");
-  context_.target.commit(attempt.end, durable ? Durability::durable : Durability::deferred);
+  const bool durable = commit_at(
+      attempt.end, attempt.end.trail_sequence != checkpoint_.trail_sequence || events.commit_after);
   failpoint("apply.after_commit");
   if (ends_partial) partial_ = {};
-  note_commit(attempt.end);
   ApplyTally tally = applier_->take_tally();
+  for (const auto& [route, counts] : std::exchange(committed_conflicts_, {}))
+    tally.tables[route] += counts;
+  if (conflicts_) conflicts_->counts.clear();
   for (const auto& [route, counts] : context_.discards.unsettled_counts())
     tally.tables[route] += counts;
   return {std::move(tally),
@@ -324,7 +400,8 @@ AppliedBatch Replicat::commit(const Attempt& attempt) {
           attempt.last,
           events.suspend,
           attempt.schema_changes,
-          follower_.take_wish_for_review()};
+          follower_.take_wish_for_review(),
+          conflicts_ ? conflicts_->parked() : 0};
 }
 
 void Replicat::change_routes(const std::function<void(StateBook&)>& change) {

@@ -6,6 +6,7 @@
 #include "apply/partial_transaction.h"
 #include "apply/schema_follower.h"
 #include "apply/trail_cursor.h"
+#include "trail/file_trail.h"
 
 namespace strait {
 
@@ -25,6 +26,19 @@ struct ReplicatOptions {
   std::stop_token stop;
 };
 
+/// What a Replicat needs to be part of a node.
+struct NodeContext {
+  std::string owner;  ///< Names the Replicat for good.
+  FileTrail local_trail;
+  std::shared_ptr<Target>
+      fences;  ///< A second connection to the target, which has joined the lease.
+};
+
+/// Under which it holds back the purge of that trail.
+[[nodiscard]] inline std::string node_reader_name(const std::string& owner) {
+  return "node-" + owner;
+}
+
 /// What a Replicat works with. All of it must outlive the Replicat.
 struct ReplicatContext {
   Target& target;  ///< It has joined its lease.
@@ -32,6 +46,7 @@ struct ReplicatContext {
   const RuleSet& rules;
   Environment& environment;
   DiscardFile& discards;
+  const NodeContext* node = nullptr;  ///< Needed when the rules have one.
 };
 
 /// What one target commit covered.
@@ -45,6 +60,7 @@ struct AppliedBatch : ApplyTally {
   bool suspends = false;  ///< An event action asks to wait for the operator.
   uint64_t schema_changes = 0;
   bool wants_review = false;  ///< A table has come to need a load, or may have.
+  uint64_t parked = 0;        ///< Conflicts that wait on the target, of this batch or earlier.
 };
 
 /// What a target has stored of a Replicat.
@@ -76,6 +92,7 @@ void require_same_trail(const Checkpoint& checkpoint, const std::string& trail_i
 class Replicat {
  public:
   Replicat(const ReplicatContext& context, ReplicatState state, ReplicatOptions options = {});
+  ~Replicat();
 
   /// Applies and commits the next batch, or returns nullopt when no transaction is due. After it
   /// throws, start again from the target's stored state.
@@ -125,6 +142,7 @@ class Replicat {
   enum class Outcome { idle, written, needs_commit_first };
 
   Outcome write(Attempt& attempt);
+  bool passes_over_progress();
   bool ends_before(const Attempt& attempt, const TransactionHeader& next);
   void take(Attempt& attempt, const Record& record);
   void take_change(Attempt& attempt, const Record& record);
@@ -133,7 +151,8 @@ class Replicat {
                      const std::function<void(const FollowedStep&)>& change);
   bool announce(const Attempt& attempt, const TableName& table);
   void commit_part(const Attempt& attempt, PartialTransaction partial);
-  void note_commit(const Checkpoint& checkpoint);
+  /// Returns whether it was durable.
+  bool commit_at(const Checkpoint& checkpoint, bool is_durable);
   AppliedBatch commit(const Attempt& attempt);
   Attempt after_error(const Attempt& failed, const Error& error, int& retries);
   Attempt after_failure(const Attempt& failed, const ChangeFailed& failure, int& retries);
@@ -147,11 +166,17 @@ class Replicat {
   SchemaFollower follower_;
   const bool ddl_commits_;
   bool is_between_parts_ = false;
+  bool has_parts_ = false;  ///< The current schema change has committed one.
   DiscardFile::Mark committed_discards_;
   TrailCursor cursor_;
+  OriginJudge origin_;
+  std::optional<ConflictLog> conflicts_;
+  TableCounts committed_conflicts_;
+  std::unique_ptr<Converger> converger_;
   std::optional<Applier> applier_;
   Memory committed_memory_;
   std::optional<UnixMicros> due_at_;
+  UnixMicros progress_committed_at_ = 0;
   bool has_ended_ = false;
   bool may_reorder_ = true;  ///< Until a batch fails that way, as its like would fail again.
 };

@@ -7,6 +7,7 @@
 #include "apply/alteration_plan.h"
 #include "apply/cascade_rules.h"
 #include "apply/foreign_keys.h"
+#include "apply/layers/layer_tables.h"
 #include "apply/reload.h"
 #include "base/log.h"
 #include "engine/part_changes.h"
@@ -30,6 +31,7 @@ void RouteChanger::interrupt_load(TableId key) const {
 
 std::optional<std::string> RouteChanger::lost_by_load(const TableState& state) const {
   const std::string name = state.target.display();
+  if (rules_.is_layer(state)) return std::nullopt;
   if (!rules_.follows_source(state))
     return fmt::format("rows of {} that the source no longer has", name);
   if (state.phase == TableState::Phase::pending ||
@@ -58,7 +60,11 @@ std::optional<std::string> RouteChanger::lost_by_load(const TableState& state) c
 }
 
 void RouteChanger::reload(TableId key, const std::string& why) {
+  if (step_.is_echo) return;
   if (!can_load()) throw Error("the table needs a load", why, "");
+  if (rules_.applies.node)
+    throw Error("the table needs a load", why + ", and a load would undo this node's own writes",
+                "");
   const TableStates restarted = reload_together(target_, book_.states(), {key});
   for (const auto& [other, state] : restarted) {
     if (const auto lost = lost_by_load(book_.states().at(other)))
@@ -87,6 +93,9 @@ void RouteChanger::pass_over(TableId key) {
 void RouteChanger::alter(TableId key) {
   const TableState state = book_.states().at(key);
   if (!state.takes(step_.transaction.position)) return;
+  if (step_.is_echo && !cascades_of(*change_.after).empty())
+    throw Error("the table cannot converge", "the other node does not log its cascades", "");
+  if (step_.is_echo) return pass_over(key);
   if (change_.unlogged) return reload(key, *change_.unlogged);
   if (step_.transaction.position < state.described_by)
     return reload(key, "it was changed as its load began");
@@ -108,9 +117,11 @@ void RouteChanger::alter(TableId key) {
                       {.was_begun = step_.announce(state.target), .aside = aside_ending()});
   if (plan.needs_load) return reload(key, *plan.needs_load);
   const TableAlteration& alteration = plan.alteration;
-  target_.alter_table(alteration);
+  alter_layer_table(target_, rules_.map_of(state), alteration, change_);
   pass_over(key);
   log::info(fmt::format("changed {}: {}", state.target.display(), change_.summary()));
+
+  if (rules_.is_layer(state)) return;
 
   // One of our own tables also gets back the keys that a change of type put aside.
   const std::vector<ForeignKey>& keys = alteration.after.definition.foreign_keys;

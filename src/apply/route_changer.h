@@ -70,6 +70,7 @@ class RouteChanger {
 
   [[nodiscard]] bool must_be_loaded(const TableState& state, const TargetTable* table) const;
   void create_table(TableState& state);
+  void create_layer(const TableState& state);
   void forget(TableId key);
   [[nodiscard]] std::optional<Route> route_after_rename(const TableState& state) const;
   [[nodiscard]] bool leaves_by_rename(const TableState& state) const;

@@ -7,11 +7,14 @@
 #include "apply/alteration_plan.h"
 #include "apply/cascade_rules.h"
 #include "apply/displaced_tables.h"
+#include "apply/layers/layer_rows.h"
+#include "apply/layers/layer_tables.h"
 #include "apply/reload.h"
 #include "apply/route_changer.h"
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "mapping/lossy_columns.h"
+#include "mapping/new_tables.h"
 
 namespace strait {
 
@@ -59,7 +62,9 @@ void RouteChanger::clear_away(TableId key, const TableState& holder) {
 bool RouteChanger::must_be_loaded(const TableState& state, const TargetTable* table) const {
   const TableSchema& schema = *state.schema;
   if (change_.unlogged || !cascades_of(*change_.after).empty()) return true;
-  if (schema.key.empty() || schema.whole_old_rows) return false;
+  if (schema.key.empty() || schema.whole_old_rows ||
+      logs_whole_rows(rules_.captures, &rules_.applies))
+    return false;
   return !rules_.capture_of(state).copies_as_is() ||
          RowMapper(state.schema, rules_.map_of(state), table, rules_.applies).needs_old_rows();
 }
@@ -71,7 +76,12 @@ void RouteChanger::create(const Route& route) {
                    .schema = std::make_shared<TableSchema>(change_.after->schema),
                    .rule = route.rule->key,
                    .definition = std::make_shared<TableDefinition>(*change_.after)};
+  if (step_.is_echo) {
+    if (const auto holder = holder_of(route.target)) displace(book_, rules_, holder->first);
+    return book_.put(free_key(book_.states(), state.schema->id), state);
+  }
   if (change_.unlogged && !can_load()) throw Error("the table needs a load", *change_.unlogged, "");
+  if (rules_.is_layer(state)) return create_layer(state);
   const bool is_mirror = rules_.mirrors_definition(state);
   const bool may_create = is_mirror && !is_left_out(DdlOperation::create_table);
   const auto holder =
@@ -104,6 +114,24 @@ void RouteChanger::create(const Route& route) {
   if (may_create && (!table || holder || step_.announce(route.target))) create_table(state);
   book_.put(free_key(book_.states(), state.schema->id), state);
   if (state.created_by_us) add_keys(state, change_.after->foreign_keys);
+}
+
+/// It goes on in the table of an earlier one of that name.
+void RouteChanger::create_layer(const TableState& state) {
+  if (is_left_out(DdlOperation::create_table) && !target_.describe(state.target)) return;
+  const auto holder = holder_of(state.target);
+  if (can_load() &&
+      ((holder && !is_superseded(holder->second)) || must_be_loaded(state, nullptr))) {
+    wants_review = true;
+    return;
+  }
+  if (holder) {
+    interrupt_load(holder->first);
+    displace(book_, rules_, holder->first);
+  }
+  step_.announce(state.target);
+  shape_layer_table(target_, rules_, state, *change_.after);
+  book_.put(free_key(book_.states(), state.schema->id), state);
 }
 
 void RouteChanger::create_table(TableState& state) {
@@ -141,6 +169,15 @@ void RouteChanger::drop(TableId key) {
   const TableState state = book_.states().at(key);
   if (options_.is_aside) return book_.put(key, awaiting_load(state));
   interrupt_load(key);
+  if (step_.is_echo) return forget(key);
+  if (const TableRule& rule = rules_.map_of(state);
+      rule.layer != Layer::copy && state.takes(step_.transaction.position) &&
+      (rule.layer == Layer::history || target_.describe(copy_of_journal(state.target)))) {
+    step_.resume();
+    LayerRows rows(target_);
+    rows.note_emptied(rule, state.target, {.transaction = step_.transaction, .rank = step_.rank});
+    rows.flush();
+  }
   const bool stays = state.chosen_as || rules_.applies.ddl.keeps_dropped_tables ||
                      is_left_out(DdlOperation::drop_table) || !rules_.mirrors_definition(state);
   if (!stays && target_.describe(state.target)) {
@@ -201,7 +238,17 @@ std::optional<TableId> RouteChanger::rename(TableId key) {
     book_.leave(key);
     return std::nullopt;
   }
-  if (route && route->target != state.target) move_table(state, route->target);
+  if (route && route->target != state.target) {
+    const bool is_journal = route->rule->layer == Layer::journal && !step_.is_echo;
+    if (is_journal) {
+      step_.announce(state.target);
+      for (const TableName& journal : {state.target, route->target})
+        JournalSets(target_).withdraw(journal);
+    }
+    move_table(state, route->target);
+    if (is_journal && target_.describe(state.target))
+      JournalSets(target_).publish(route->rule->journal_set, state.target, *state.schema);
+  }
   if (route) state.rule = route->rule->key;
   state.chosen_as = route ? std::nullopt : std::optional(state.chosen_name());
   state.schema = std::make_shared<TableSchema>(std::move(schema));
@@ -216,10 +263,10 @@ std::optional<TableId> RouteChanger::rename(TableId key) {
 
 void RouteChanger::move_table(TableState& state, const TableName& to) {
   const TableName from = std::exchange(state.target, to);
-  const bool is_there = target_.describe(from).has_value();
+  const bool is_there = !step_.is_echo && target_.describe(from).has_value();
   const bool is_respelt = target_.name_key(from) == target_.name_key(to);
   auto holder = is_respelt ? std::nullopt : holder_of(to);
-  if (holder && is_superseded(holder->second)) {
+  if (holder && (step_.is_echo || is_superseded(holder->second))) {
     is_there ? clear_away(holder->first, holder->second) : displace(book_, rules_, holder->first);
   } else if (holder && holder->second.schema->name == change_.after->schema.name) {
     // Renames that were read from the catalog come in any order, and its own is yet to come.
@@ -234,7 +281,14 @@ void RouteChanger::move_table(TableState& state, const TableName& to) {
   }
   // Otherwise an earlier attempt or the user has renamed it, or its load is yet to create it.
   if (!is_there) return;
-  if (!holder && !is_respelt && rules_.applies.ddl.keeps_dropped_tables) move_aside(to);
+  if (!holder && !is_respelt && rules_.is_layer(state)) {
+    // A dropped table has left it.
+    if (const std::optional<TargetTable> left = target_.describe(to))
+      require_layer_table(rules_.map_of(state).layer, *left, target_.traits().spelling);
+    move_aside(to);
+  } else if (!holder && !is_respelt && rules_.applies.ddl.keeps_dropped_tables) {
+    move_aside(to);
+  }
   step_.announce(from);
   target_.rename_table(from, to);
   log::info(fmt::format("renamed {} to {}", from.display(), to.display()));

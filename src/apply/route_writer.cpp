@@ -22,7 +22,8 @@ Value* RouteWriter::matching_row(Frame& frame) const {
     throw old_row_unknown(*mapper.input(), mapper.rule());
   if (frame.before == nullptr || columns.is_identity()) return frame.before;
   frame.row = frame.before;
-  return columns.map_match(frame);
+  const bool needs_whole_row = converges || resolver;
+  return needs_whole_row ? columns.map(frame) : columns.map_match(frame);
 }
 
 bool RouteWriter::lacks_values(const Value* row) const {
@@ -70,6 +71,24 @@ RouteWriter::Changes RouteWriter::map(Frame& frame, RowMapper::Verdict verdict, 
   }
   changes.items[changes.count++] = {approach == Approach::overwrite ? update : insert, nullptr,
                                     whole_row(frame, kind == remove ? frame.before : frame.after)};
+  return changes;
+}
+
+RouteWriter::Changes RouteWriter::map_to_layer(Frame& frame, LayerRows& rows) {
+  const TableSchema& input = *mapper.input();
+  const RecordKind kind = frame.record.kind;
+  const auto is_moved = [&](ColumnIndex i) { return frame.before[i] != frame.after[i]; };
+  const bool splits = kind == update && frame.before != nullptr &&
+                      (input.key.empty() || std::ranges::any_of(input.key, is_moved));
+  Changes changes;
+  const auto add = [&](RecordKind as, Value* image) {
+    require_all_values(image);
+    changes.items[changes.count++] = rows.row(mapper.rule(), as, whole_row(frame, image),
+                                              mapper.columns().outputs().size(), frame);
+  };
+  if (splits || kind == remove) add(remove, frame.before);
+  if (kind != remove) add(splits ? insert : kind, frame.after);
+  last_kind_ = insert;
   return changes;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "apply/change_planner.h"
+#include "apply/layers/layer_rows.h"
+#include "apply/resolver.h"
 #include "mapping/row_mapper.h"
 
 namespace strait {
@@ -31,11 +33,16 @@ class RouteWriter {
   /// What the frame's change, which passed the mapper's screens, becomes on the target.
   [[nodiscard]] Changes map(Frame& frame, RowMapper::Verdict verdict, Approach approach);
 
+  /// Likewise, for a history or a journal. A change of key is a delete and an insert there.
+  [[nodiscard]] Changes map_to_layer(Frame& frame, LayerRows& rows);
+
   /// What the toggles say to do when the change last mapped has failed so.
   [[nodiscard]] std::optional<Approach> after_collision(Approach tried, const Error& error) const;
 
   RowMapper mapper;
   std::unique_ptr<ChangePlanner::Table> table;
+  std::optional<Resolver> resolver;
+  bool converges = false;
 
  private:
   [[nodiscard]] Value* whole_row(Frame& frame, Value* image) const;

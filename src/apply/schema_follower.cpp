@@ -80,6 +80,7 @@ const TargetNames& SchemaFollower::names() {
 }
 
 void SchemaFollower::follow(const SchemaChange& change, const FollowedStep& step) {
+  if (step.is_echo && book_ == nullptr) return;
   names_.reset();
   target_.claim_definitions();
   book_ != nullptr ? follow_in(*book_, rules_, change, step, true) : follow_by_rules(change, step);
@@ -136,11 +137,17 @@ void SchemaFollower::follow_in(StateBook& book, const PipelineRules& rules, Sche
     return !skips && attempt(change, step, work);
   };
 
-  const std::vector<TableId> keys = book.routes_of(change.table().id);
+  std::vector<TableId> keys = book.routes_of(change.table().id);
+  // A journal reads the copy that is to be dropped, and a longer name may be that of a layer.
+  const bool layers_first =
+      !change.after || change.after->schema.name.name.size() > name.name.size();
+  std::ranges::stable_partition(
+      keys, [&](TableId key) { return rules.is_layer(book.states().at(key)) == layers_first; });
   if (!change.before && keys.empty() && !options_.is_aside) {
     for (const Route& route : changer.routes_for(name)) is_done([&] { changer.create(route); });
   }
   for (const TableId first_key : keys) {
+    if (!book.states().contains(first_key)) continue;
     std::optional<TableId> key = first_key;
     if (!change.before) {
       if (book.states().at(first_key).takes(step.transaction.position))

@@ -29,11 +29,16 @@ struct FollowOptions {
 struct FollowedStep {
   TransactionHeader transaction;
   uint64_t record = 0;
+  int64_t rank = 0;  ///< As in ChangeContext.
   bool is_skipped = false;
+  bool is_echo = false;  ///< The mesh brought it to the source, so the target has it already.
 
   /// Call it before changing that table on the target. Returns whether an earlier attempt, which
   /// was cut short, has changed its columns.
   std::function<bool(const TableName&)> announce;
+
+  /// Call it before writing rows, which then commit with the step.
+  std::function<void()> resume;
 };
 
 /// Carries schema changes and counters to the target, inside its transaction, and keeps the routes'

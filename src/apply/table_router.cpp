@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "apply/cascade_rules.h"
+#include "apply/converge/converger.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "mapping/binding.h"
@@ -133,6 +134,7 @@ void TableRouter::discover(const SchemaRef& schema, std::span<const TableName> s
 
 void TableRouter::write(Destination& to, const ChangePlanner::Change& change, const Frame& frame,
                         ApplyMode mode) {
+  if (to.writer->converges) return routing_.converger->add(*to.writer->table, change, mode);
   // The planner keeps each route's changes in order, but not those of two routes to one table.
   if (Destination*& last = to.sharers->front(); last != &to) {
     if (last->writer) planner_.write_held(*last->writer->table);
@@ -145,18 +147,31 @@ void TableRouter::write(Destination& to, const ChangePlanner::Change& change, co
 
 void TableRouter::write_held() {
   cascader_->settle();
+  if (routing_.converger != nullptr) routing_.converger->settle(planner_);
   planner_.write_held();
 }
 
 void TableRouter::flush() {
-  cascader_->settle();
+  write_held();
   planner_.flush();
+  layer_rows_.flush();
+}
+
+void TableRouter::forget() {
+  planner_.forget();
+  layer_rows_.forget();
+}
+
+size_t TableRouter::held_bytes() const {
+  return planner_.held_bytes() +
+         (routing_.converger != nullptr ? routing_.converger->held_bytes() : 0);
 }
 
 void TableRouter::accept(Destination& to, const SchemaRef& schema) {
   if (routing_.is_replay || same_columns(*to.state.schema, *schema)) return;
   close(to);
-  if (to.route.rule->target && to.route.rule->mirrors_columns()) {
+  if (to.route.rule->target && to.route.rule->mirrors_columns() &&
+      to.route.rule->layer == Layer::copy) {
     require_mirrored_change(target_, *to.state.schema, *schema, to.state.target);
   }
   to.state.schema = schema;
@@ -192,9 +207,20 @@ std::unique_ptr<RouteWriter> TableRouter::open_writer(const Route& route, const 
     throw Error("cannot write to " + route.target.display(),
                 fmt::format("the target has no such table, which the statement at {} names",
                             rule.place.text),
-                "create the table, or leave its source out with MAPEXCLUDE");
+                rule.layer == Layer::copy
+                    ? "create the table, or leave its source out with MAPEXCLUDE"
+                    : "have `strait warehouse` create it");
   }
   if (!table) throw table_is_gone(*schema, route.target);
+  if (rule.layer == Layer::journal &&
+      JournalSets(target_).set_of(route.target) != rule.journal_set) {
+    throw Error("cannot write to " + route.target.display(),
+                fmt::format("it is not in the set {}, which the statement at {} names",
+                            rule.journal_set, rule.place.text),
+                "name its own set there; or, once its subscribers have consumed it, move it with "
+                "--reload " +
+                    schema->name.display());
+  }
   auto writer = std::make_unique<RouteWriter>(schema, rule, &*table, routing_.rules);
   TableBinding binding = bind_mapped(target_, writer->mapper, std::move(*table));
   // The load builds the indexes of a table that it created once the rows are there.
@@ -203,6 +229,9 @@ std::unique_ptr<RouteWriter> TableRouter::open_writer(const Route& route, const 
   writer->table = planner_.open(
       std::move(binding), guard_rules(states_, state, routing_.rules.unfit, key_is_enforced),
       rule.tolerates_errors() ? Failures::each_counts : Failures::first_stops);
+  writer->converges = routing_.converger != nullptr && routing_.rules.converges(rule);
+  if (rule.conflicts.is_given() && routing_.conflicts != nullptr)
+    writer->resolver.emplace(rule, *writer->table);
   return writer;
 }
 
@@ -240,9 +269,14 @@ void TableRouter::require_own_table(const Destination& to,
           to.route.rule->place.text));
 }
 
-void TableRouter::truncate(std::span<Destination* const> tables) {
+void TableRouter::truncate(std::span<Destination* const> tables, const ChangeContext& context) {
+  flush();
   std::vector<TableName> names;
   for (const Destination* to : tables) {
+    if (to->route.rule->layer != Layer::copy) {
+      layer_rows_.note_emptied(*to->route.rule, to->route.target, context);
+      continue;
+    }
     const Toggles& on = to->route.rule->toggles;
     if (on.makes_history() || on[Toggle::update_deletes]) {
       log::warn(fmt::format("{} was truncated; {} keeps its history, and has no row for that",
@@ -252,8 +286,10 @@ void TableRouter::truncate(std::span<Destination* const> tables) {
     require_own_table(*to, tables);
     if (std::ranges::count(names, to->route.target) == 0) names.push_back(to->route.target);
   }
-  flush();
   if (!names.empty()) target_.truncate(names);
+  for (const Destination* to : tables) {
+    if (to->writer->converges) routing_.converger->note_truncate(to->route.target);
+  }
 }
 
 void TableRouter::report_accepted_schemas(StateBook& book) {

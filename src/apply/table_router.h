@@ -13,6 +13,8 @@
 
 namespace strait {
 
+class Converger;
+
 /// Where a Replicat's changes go.
 struct Routing {
   const RuleSet& rules;
@@ -26,6 +28,10 @@ struct Routing {
   bool is_replay = false;
 
   bool is_load = false;  ///< The changes are the rows of pending routes, which otherwise take none.
+
+  // Without these, as in a load or a replay, changes are written as they are.
+  Converger* converger = nullptr;
+  ConflictLog* conflicts = nullptr;
 };
 
 /// Knows the routes of each source table: binds each version of its schema to their target tables,
@@ -62,7 +68,7 @@ class TableRouter {
   /// Takes a new version of the table, with or without rows to follow.
   void accept(Destination& to, const SchemaRef& schema);
   void bind(Destination& to, const SchemaRef& schema);
-  void truncate(std::span<Destination* const> tables);
+  void truncate(std::span<Destination* const> tables, const ChangeContext& context);
 
   /// Of a bound destination whose rule has an exceptions map.
   [[nodiscard]] RouteWriter& exceptions(Destination& to);
@@ -72,6 +78,13 @@ class TableRouter {
              ApplyMode mode);
 
   [[nodiscard]] ChangePlanner& planner() { return planner_; }
+
+  [[nodiscard]] LayerRows& layer_rows() { return layer_rows_; }
+  [[nodiscard]] ConflictLog* conflicts() const { return routing_.conflicts; }
+  [[nodiscard]] size_t held_bytes() const;
+
+  /// Drops all that is held back, after a rollback to a savepoint at which nothing was.
+  void forget();
 
   /// Writes all that is held back, and keeps the rows' memory.
   void write_held();
@@ -105,6 +118,7 @@ class TableRouter {
   const TableStates no_states_;
   const TableStates& states_;
   ChangePlanner planner_;
+  LayerRows layer_rows_{target_};
   std::optional<Cascader> cascader_;
   std::optional<TargetNames> names_;
 

@@ -26,6 +26,7 @@ TableState parse_state(const nlohmann::json& json) {
                    .has_left = json.value("has_left", false)};
   if (json.contains("definition"))
     state.definition = std::make_shared<TableDefinition>(json["definition"].get<TableDefinition>());
+  if (json.contains("seed_start")) state.seed_start = json["seed_start"].get<uint64_t>();
   if (json.contains("chosen_as")) state.chosen_as = json["chosen_as"].get<TableName>();
   return state;
 }
@@ -81,6 +82,7 @@ std::string serialize_table_state(const TableState& state) {
   if (state.chosen_as) json["chosen_as"] = *state.chosen_as;
   if (state.described_by > state.start) json["described_by"] = state.described_by;
   if (state.load_id != 0) json["load_id"] = state.load_id;
+  if (state.seed_start) json["seed_start"] = *state.seed_start;
   if (state.has_left) json["has_left"] = true;
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }

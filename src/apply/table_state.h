@@ -47,6 +47,10 @@ struct TableState {
   /// Tells one load of a running pipeline from the next. 0 for one that a start asks for.
   uint64_t load_id = 0;
 
+  /// Where the rows of an unfinished load start: a history's CSN, or a journal's last id before
+  /// them.
+  std::optional<uint64_t> seed_start;
+
   /// It is replicated no more, and a table that takes its name may have its copy.
   bool has_left = false;
 

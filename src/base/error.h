@@ -30,6 +30,7 @@ inline constexpr const char* kNotNull = "23502";
 inline constexpr const char* kForeignKey = "23503";
 inline constexpr const char* kDuplicate = "23505";
 inline constexpr const char* kCheck = "23514";
+inline constexpr const char* kContention = "40001";
 inline constexpr const char* kRaised = "45000";
 inline constexpr const char* kOther = "HY000";
 }  // namespace sqlstate
@@ -45,6 +46,11 @@ class Error : public std::runtime_error {
   [[nodiscard]] const std::string& cause() const { return cause_; }
   [[nodiscard]] const std::string& remedy() const { return remedy_; }
   [[nodiscard]] bool is_transient() const { return retry_ == Retry::automatic; }
+
+  /// It lost out to another session's locks, and its connection is still good.
+  [[nodiscard]] bool is_contention() const {
+    return code_.sqlstate.starts_with("40") || code_.sqlstate == "55P03";
+  }
   [[nodiscard]] const ErrorCode& error_code() const { return code_; }
 
  private:

@@ -5,7 +5,9 @@
 #include "base/failpoint.h"
 #include "base/task_group.h"
 #include "capture/chunk_queue.h"
+#include "capture/node_stamper.h"
 #include "capture/outlet.h"
+#include "capture/table_marker.h"
 
 namespace strait {
 namespace {
@@ -155,6 +157,13 @@ class TrailFiller {
 void read_stream(const ExtractContext& context, const Position& resume, ChangeStream& stream,
                  ChunkQueue& queue) {
   Gate gate(resume, context.first);
+  std::optional<NodeStamper> stamper;
+  if (context.rules.node) stamper.emplace(*context.rules.node, context.last_stamp);
+  TableMarker marker(context.rules.loops, context.files, context.scratch_directory);
+  const auto push = [&](Chunk chunk) {
+    if (stamper) chunk = stamper->stamp(chunk);
+    if (!chunk.records.empty()) queue.push(std::move(chunk));
+  };
   for (bool has_ended = false; !has_ended;) {
     Chunk chunk = stream.read();
     has_ended = chunk.records.empty();
@@ -166,7 +175,7 @@ void read_stream(const ExtractContext& context, const Position& resume, ChangeSt
       chunk = std::move(*last);
       has_ended = true;
     }
-    if (!chunk.records.empty()) queue.push(std::move(chunk));
+    context.rules.loops.tables.empty() ? push(std::move(chunk)) : marker.take(chunk, push);
   }
   queue.push({});
 }

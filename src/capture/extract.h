@@ -45,6 +45,9 @@ struct ExtractContext {
   FileSystem& files;
   DiscardOptions discards;  ///< Of trail 0. That of trail 1 ends in `-2`, and so on.
 
+  std::string scratch_directory;
+  UnixMicros last_stamp = 0;  ///< For a node: of its trail.
+
   Position floor;  ///< What commits before it is passed over.
   FirstWanted first;
   std::function<void(const Gate&)> on_first;  ///< Once that is found, and before it is written.

@@ -37,6 +37,7 @@ Chunk TableSelector::select(Chunk chunk) {
       case RecordKind::progress: kept.progress(record->position); break;
       case RecordKind::begin:
       case RecordKind::counter:
+      case RecordKind::mark:
       case RecordKind::heartbeat: kept.append_encoded(encoded); break;
       case RecordKind::truncate: {
         std::vector<SchemaSlot> slots = record->slots;

@@ -10,6 +10,7 @@
 #include "cli/parameter_commands.h"
 #include "cli/reports.h"
 #include "cli/signals.h"
+#include "cli/warehouse_commands.h"
 #include "connectors/mysql/connector.h"
 #include "connectors/postgresql/connector.h"
 #include "connectors/sqlite/connector.h"
@@ -33,6 +34,7 @@ class CommandLine {
     add_check();
     add_status();
     migration_commands_.add_to(commands_);
+    warehouse_commands_.add_to(commands_);
     add_remove();
     add_logdump();
     operator_commands_.add_to(commands_);
@@ -84,13 +86,30 @@ class CommandLine {
     CLI::App& command = commands_.add(
         "replicate", "Copy the source's tables to the target, then follow their changes",
         [this] { return run_replicate(); });
-    command.footer(std::string("Run it again to resume. The home remembers --tables, --exclude and "
-                               "--unfit; '' clears each.\n\n") +
+    command.footer(std::string("Run it again to resume. The home remembers --both-ways, --prefer, "
+                               "--history and --journal;\nalso --tables, --exclude, --delta and "
+                               "--unfit, each of which '' clears.\n\n") +
                    kUrlHelp);
     command.add_option("source", source_, "The database to read")->required()->type_name("URL");
     command.add_option("target", target_, "The database to write")->required()->type_name("URL");
     add_home(command, home_);
     add_choice_of_tables(command);
+    CLI::Option* both_ways =
+        command.add_flag("--both-ways", options_.goes_both_ways,
+                         "Also replicate back, so that both take writes and converge");
+    command
+        .add_option("--prefer", options_.preferred,
+                    "Whose write wins a conflict: source, target or latest (default)")
+        ->transform(CLI::IsMember({"source", "target", "latest"}, CLI::ignore_case).description(""))
+        ->type_name("SIDE");
+    add_list(command, "--delta", deltas_, "Columns in which both sides' changes add up",
+             "TABLE.COLUMN,...");
+    command.add_flag("--history", options_.adds_history, "Also keep every change in TABLE_history")
+        ->excludes(both_ways);
+    command
+        .add_flag("--journal", options_.adds_journal,
+                  "Also keep journals for `strait journal`'s subscribers")
+        ->excludes(both_ways);
     add_list(command, "--reload", options_.reload,
              "Empty these on the target and copy them afresh");
     command
@@ -162,8 +181,13 @@ class CommandLine {
                       [this] { return run_check(); });
     command.footer(std::string("Exits 1 when a requirement is not met.\n\n") + kUrlHelp);
     command.add_option("source", source_, "The database to read")->required()->type_name("URL");
-    command.add_option("target", target_, "The database to write")->type_name("URL");
+    CLI::Option* target =
+        command.add_option("target", target_, "The database to write")->type_name("URL");
     add_choice_of_tables(command);
+    command
+        .add_flag("--both-ways", options_.goes_both_ways,
+                  "Also check the way back, sequences, keys and clocks")
+        ->needs(target);
     add_json(command);
   }
 
@@ -241,6 +265,8 @@ class CommandLine {
     options_.target = registry_.resolve(target_.value_or(""));
     if (command.count("--tables") > 0) options_.tables = tidy(tables_);
     if (command.count("--exclude") > 0) options_.exclude = tidy(exclude_);
+    if (command.count("--delta") > 0) options_.deltas = tidy(deltas_);
+    if (options_.preferred == "latest") options_.preferred = "";
     options_.reload = tidy(options_.reload);
     options_.existing_rows = existing_rows();
     const std::stop_token stop = stop_on_signals(kFailure);
@@ -254,7 +280,7 @@ class CommandLine {
         check(registry_, registry_.resolve(source_),
               target_ ? std::optional(registry_.resolve(*target_)) : std::nullopt,
               {tidy(tables_), tidy(exclude_)}, options_.unfit.value_or(UnfitPolicy()),
-              existing_rows(), {});
+              existing_rows(), options_.goes_both_ways, {});
     print_check(report, json_);
     return has_problem(report.findings) ? kFailure : 0;
   }
@@ -280,6 +306,7 @@ class CommandLine {
   Commands commands_{app_};
   CompareCommands compare_commands_{registry_};
   MigrationCommands migration_commands_{registry_};
+  WarehouseCommands warehouse_commands_{registry_};
   ParameterCommands parameter_commands_{registry_};
   OperatorCommands operator_commands_;
 
@@ -288,6 +315,7 @@ class CommandLine {
   std::optional<std::string> target_;
   Globs tables_;
   Globs exclude_;
+  Globs deltas_;
   std::string existing_rows_ = "refuse";
   bool json_ = false;
   bool confirmed_ = false;

@@ -43,6 +43,11 @@ class Commands {
                 ->callback([this, action = std::move(action)] { chosen_ = action; });
   }
 
+  /// A command that only has commands of its own.
+  CLI::App& add_group(const char* name, const char* summary) {
+    return *app_.add_subcommand(name, summary)->footer("")->require_subcommand(1);
+  }
+
   int run() { return chosen_(); }
 
  private:

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/logdump_selection.h"
+#include "model/mark.h"
 #include "model/schema_change.h"
 #include "trail/inspector.h"
 #include "trail/verifier.h"
@@ -102,6 +103,9 @@ Json describe(const SelectedRecord& selected, bool with_values) {
       fields["last"] = counter.last;
       break;
     }
+    case RecordKind::mark:
+      fields["mark"] = Json::parse(serialize_mark(parse_mark(record.text)));
+      break;
     case RecordKind::heartbeat: fields["sent_at"] = format_time(record.heartbeat.sent_at); break;
     case RecordKind::commit:
     case RecordKind::progress: fields["resume"] = record.position; break;

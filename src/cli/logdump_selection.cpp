@@ -11,10 +11,11 @@
 namespace strait {
 namespace {
 
-constexpr std::array kKinds{RecordKind::begin,     RecordKind::insert,   RecordKind::update,
-                            RecordKind::remove,    RecordKind::truncate, RecordKind::reshape,
-                            RecordKind::diverge,   RecordKind::ddl,      RecordKind::counter,
-                            RecordKind::heartbeat, RecordKind::commit,   RecordKind::progress};
+constexpr std::array kKinds{RecordKind::begin,   RecordKind::insert,    RecordKind::update,
+                            RecordKind::remove,  RecordKind::truncate,  RecordKind::reshape,
+                            RecordKind::diverge, RecordKind::ddl,       RecordKind::counter,
+                            RecordKind::mark,    RecordKind::heartbeat, RecordKind::commit,
+                            RecordKind::progress};
 
 RecordKind parse_kind(const std::string& name) {
   std::vector<std::string_view> known;

@@ -102,9 +102,16 @@ void print_status(const Status& status, bool json) {
     print_line("altered", format_count(status.altered_values) + " values, by --unfit");
   }
   if (status.discards > 0) print_line("discarded", format_count(status.discards) + " changes");
+  if (status.conflicts > 0) print_line("conflicts", format_count(status.conflicts));
+  if (status.parked > 0)
+    print_line("parked",
+               format_count(status.parked) + " changes; see the target's table of conflicts");
   print_line("source log", describe(status.source_log));
   const auto& error = status.last_error;
   print_line("last error", error ? format_time(error->time) + ' ' + error->message : "none");
+  if (!status.way_back) return;
+  fmt::print("\nand back:\n");
+  print_status(*status.way_back, false);
 }
 
 }  // namespace strait

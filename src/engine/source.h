@@ -57,6 +57,9 @@ class Catalog {
 
   /// Those that have given out a value.
   [[nodiscard]] virtual std::vector<Counter> counters() = 0;
+
+  /// All of them, each with the value before the next that it gives out.
+  [[nodiscard]] virtual std::vector<Counter> upcoming_counters() = 0;
 };
 
 /// Committed transactions in commit order. Each method may run on a thread of its own. After any
@@ -105,6 +108,8 @@ struct NewTables {
 
   /// A table that it selects may be there and not yet captured, as loads add tables one by one.
   bool some_await_a_load = false;
+
+  bool log_whole_rows = false;  ///< As Source::log_whole_rows, from their first change on.
 };
 
 /// What a pipeline lends to its source.
@@ -120,6 +125,9 @@ struct SourceContext {
 
   /// Set to have counter records for these sequences, now and then.
   std::function<bool(const TableName&)> selects_sequence;
+
+  /// Set for a node: its news gives mark records, and the rows that its mesh wrote may be left out.
+  std::string mesh;
 };
 
 enum class LogStart {

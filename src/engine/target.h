@@ -12,6 +12,7 @@
 #include "engine/finding.h"
 #include "engine/sql_session.h"
 #include "engine/target_table.h"
+#include "model/mark.h"
 #include "model/position.h"
 #include "model/schema_change.h"
 #include "model/value.h"
@@ -60,6 +61,11 @@ class TableWriter {
   /// Passes each row once, as the transaction's writes have left it: its `wanted` columns, in
   /// values by which write() finds it again. The views last for the call, which must not write.
   virtual void find(const RowSearch& search, const std::function<void(Row)>& sink) = 0;
+
+  /// As find(), for the rows that have the keys of `rows`' `before`, in a binding whose match is
+  /// unique. Locks them until the transaction ends. A long wait may end in a transient Error.
+  virtual void lock(std::span<const RowChange> rows, std::span<const ColumnIndex> wanted,
+                    const std::function<void(Row)>& sink) = 0;
 };
 
 /// Adds rows to one table in a transaction of its own, rolled back unless committed. While it
@@ -82,6 +88,7 @@ class BulkWriter {
 struct Lease {
   std::string pipeline;
   std::string owner;
+  Mark mark{.tag = kDefaultTag};  ///< Goes with every write under it, with the connection's user.
 };
 
 /// How far a target has come, stored in the target with the rows it describes.
@@ -131,11 +138,19 @@ struct TableAlteration {
   bool is_empty = false;
 };
 
-/// Where engines differ in the plain SQL of the tables that show a group's progress.
+/// Where engines differ in the plain SQL of the tables that Strait keeps there.
 struct SqlSpelling {
   char quote = '"';
   std::string timestamp = "timestamp";
-  std::string seconds_since;  ///< From a timestamp in UTC, written `{}`, until now.
+  std::string seconds_since;             ///< From a timestamp in UTC, written `{}`, until now.
+  bool folds_to_lower = false;           ///< A name without quotes finds only one in lower case.
+  TableName own_tables{"", "_strait_"};  ///< Where Strait's own are, and how their names start.
+
+  [[nodiscard]] std::string quoted(std::string_view name) const;
+  [[nodiscard]] std::string quoted(const TableName& name) const;
+
+  /// The name of something that we create and that users are to write without quotes.
+  [[nodiscard]] std::string plain(std::string_view name) const;
 };
 
 struct TargetTraits {
@@ -147,6 +162,7 @@ struct TargetTraits {
   SqlSpelling spelling;
   bool ddl_commits = false;  ///< A change of a definition ends the transaction that it is in.
   bool checks_foreign_keys = false;  ///< Also on our writes.
+  bool log_omits_cascades = false;   ///< As in TableDefinition, when it is a source.
 };
 
 /// One connection to a database that receives changes. Methods throw Error, or Stopped when the
@@ -190,6 +206,14 @@ class Target : public SqlSession {
 
   /// Removes the pipeline's state, and the state tables when no other pipeline uses them.
   virtual void forget(const std::string& pipeline) = 0;
+
+  // Marks, for capture on this database. An engine that is never a source ignores them.
+
+  /// Adds one beside the lease's to the transaction.
+  virtual void add_mark(const std::string& /*mark*/) {}
+
+  /// Outside a transaction: commits one that has only this mark, behind all that has committed.
+  virtual void commit_mark(const std::string& /*mark*/) {}
 
   // Definitions. Each skips what an earlier attempt finished. Outside a transaction, each commits
   // by itself; inside, it is undone if it fails. See TargetTraits::ddl_commits.

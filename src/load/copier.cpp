@@ -118,7 +118,10 @@ void Copier::copy(const Task& task, Scanner& scanner, Target& target) {
   };
   if (table.mapped) {
     std::unique_lock lock(discards_mutex_, std::defer_lock);
-    if (may_discard(context_.rules, table.state)) lock.lock();
+    // A journal's part holds the lock of its set, which the server would not wait for long.
+    if (may_discard(context_.rules, table.state) ||
+        context_.rules.map_of(table.state).layer == Layer::journal)
+      lock.lock();
     copy_through_rules(context_, table, task.parts, scanner, target, count);
     return failpoint("load.after_part");
   }
@@ -162,7 +165,10 @@ void Copier::finish_indexes(TableLoad& table, Target& target) {
   if (table.state.created_by_us) target.build_indexes(table.plan);
   failpoint("load.after_index");
   store_phase(table, TableState::Phase::indexed);
-  const std::string name = table.plan.definition.schema.name.display();
+  const bool is_layer = context_.rules.is_layer(table.state);
+  if (is_layer && !table.binding) return;
+  const std::string name =
+      (is_layer ? table.plan.target : table.plan.definition.schema.name).display();
   const bool is_partial = table.mapped && table.mapped_rows != table.rows;
   log::info(table.binding
                 ? fmt::format("loaded {}: {}{} row{}", name,
@@ -178,6 +184,7 @@ void Copier::store_phase(const TableLoad& table, TableState::Phase phase) {
   const TableId id = table.key;
   TableState state = states_.at(id);
   state.phase = phase;
+  state.seed_start.reset();
   if (phase == TableState::Phase::copied) state.start = start_;
   try {
     save_table_states(context_.target, context_.checkpoint, {{id, state}});

@@ -19,6 +19,7 @@
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "load/copier.h"
+#include "load/layer_seed.h"
 #include "load/load_order.h"
 #include "load/mapped_copy.h"
 #include "load/reshape.h"
@@ -51,6 +52,7 @@ class Load {
         restart_linked_tables();
       } while (restart_dependants());
       snapshot = context_.source.snapshot(workers_);
+      snapshot_time_ = system_clock().now();
       failpoint("load.before_describe");
     }
     describe_tables();
@@ -132,12 +134,22 @@ class Load {
     const std::unique_ptr<Scanner> scanner = snapshot.scanner(context_.stop);
     std::map<TableId, std::string> formats;
     for (const auto& [id, table] : pending_) {
+      table->snapshot_position = snapshot.position();
+      table->snapshot_csn = snapshot.csn();
+      table->snapshot_time = snapshot_time_;
       table->parts = scanner->split(table->plan.definition.schema, workers_);
       formats[id] = scanner->bulk_format(table->plan.definition.schema);
     }
     if (follows_ddl_) described_by_ = context_.source.end_of_definitions();
     create_missing_tables();
+    prepare_layers();
     reshape_tables();
+    if (context_.on_tables_ready) {
+      for (const auto& [id, table] : pending_) {
+        if (states_.at(id).created_by_us) target_.build_indexes(table->plan);
+      }
+      context_.on_tables_ready();
+    }
 
     TableStates kept;
     for (const auto& [id, table] : pending_) {
@@ -148,8 +160,6 @@ class Load {
                              context_.rules.applies);
       TableBinding binding = bind_mapped(target_, mapper, *described);
       table->state = state;
-      table->snapshot_position = snapshot.position();
-      table->snapshot_csn = snapshot.csn();
       if (state.keep_rows) {
         table->parts.clear();
         kept[id] = state;
@@ -191,6 +201,7 @@ class Load {
     TableStates described;
     for (const auto& [id, table] : pending_) {
       TableState state = states_.at(id);
+      if (context_.rules.is_layer(state)) continue;
       const bool exists = target_.describe(state.target).has_value();
       take_definition(state, *table);
       if (exists && is_outdated(states_.at(id), state)) {
@@ -210,6 +221,21 @@ class Load {
     store(described);
     for (const auto& [id, state] : described) {
       if (state.created_by_us) create_table(*pending_.at(id));
+    }
+  }
+
+  /// Before any copy is cleared, as a journal notes the keys that go.
+  void prepare_layers() {
+    std::set<TableName> cleared;
+    for (const auto& [id, table] : pending_) {
+      if (!states_.at(id).keep_rows) cleared.insert(table->plan.target);
+    }
+    for (const auto& [id, table] : pending_) {
+      TableState state = states_.at(id);
+      if (!context_.rules.is_layer(state)) continue;
+      take_definition(state, *table);
+      states_.at(id) =
+          begin_layer_seed(context_, *table, states_.at(id), std::move(state), cleared);
     }
   }
 
@@ -246,7 +272,8 @@ class Load {
   void clear_rows(const std::vector<TableLoad*>& tables) {
     std::set<TableName> names;
     for (const TableLoad* table : tables) {
-      if (!just_created_.contains(table)) names.insert(table->plan.target);
+      if (!just_created_.contains(table) && !context_.rules.is_layer(table->state))
+        names.insert(table->plan.target);
     }
     if (names.empty()) return;
     target_.begin();
@@ -266,6 +293,7 @@ class Load {
   size_t workers_;
   std::map<TableId, TableDefinition> described_;
   Position described_by_;
+  UnixMicros snapshot_time_ = 0;
   TableStates outdated_;  ///< What the states will be once their tables are reshaped.
   std::deque<TableLoad> tables_;
   std::map<TableId, TableLoad*> pending_;

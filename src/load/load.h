@@ -37,6 +37,9 @@ struct LoadContext {
   DiscardFile& discards;
   size_t jobs;
   LoadProgress& progress;
+
+  /// Called before any row is written, once the tables are there with their indexes. May be empty.
+  std::function<void()> on_tables_ready;
   std::stop_token stop;
 };
 

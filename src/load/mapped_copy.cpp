@@ -21,7 +21,7 @@ bool passes_untouched(const PipelineRules& rules, const TableState& route,
   const TableRule& capture = rules.capture_of(route);
   return !screens_rows(capture) && !capture.has_column_map && capture.listed_columns.empty() &&
          !capture.toggles[Toggle::trim_var_spaces] && !screens_rows(mapper.rule()) &&
-         mapper.columns().is_identity();
+         !rules.is_layer(route) && mapper.columns().is_identity();
 }
 
 bool may_discard(const PipelineRules& rules, const TableState& route) {
@@ -64,10 +64,11 @@ void copy_through_rules(const LoadContext& context, TableLoad& table,
                   applying, discards);
   const TransactionHeader header{.position = table.snapshot_position,
                                  .csn = table.snapshot_csn,
-                                 .commit_time = system_clock().now()};
+                                 .commit_time = table.snapshot_time};
   applier.begin_transaction(header);
   mapper.context = {.transaction = header, .is_load = true};
   applier.context.is_load = true;
+  applier.context.rank = table.seed_rank;
 
   const auto schemas = std::make_shared<SchemaSet>(1, std::make_shared<TableSchema>(schema));
   ChunkBuilder rows;

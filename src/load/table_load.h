@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "apply/table_state.h"
+#include "base/clock.h"
 #include "engine/scanner.h"
 #include "engine/target.h"
 #include "mapping/row_guard.h"
@@ -18,6 +19,8 @@ struct TableLoad {
   TablePlan plan;
   Position snapshot_position;
   uint64_t snapshot_csn = 0;
+  UnixMicros snapshot_time = 0;
+  int64_t seed_rank = 0;  ///< Of a history's rows.
 
   /// Set for a table whose rows are to be copied.
   std::optional<TableBinding> binding;

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "capture/node_stamper.h"
 #include "manager/pipeline.h"
 #include "verify/options.h"
 
@@ -37,31 +38,32 @@ void capture_tables(Pipeline& pipeline, const CaptureSwitch::Tables& tables,
   group.environment.session = session.get();
   group.run_opening_statements(*session);
   uint64_t last_file = 0;
-  run_extract({.open_stream =
-                   [&](const Position& resume, std::stop_token token) {
-                     return pipeline.open_source(std::move(token))->stream(resume);
-                   },
-               .trails = {{trail.get(), 0, "dirdat/aa"}},
-               .rules = group.parameters.rules,
-               .tables = tables,
-               .environment = group.environment,
-               .files = pipeline.home.files(),
-               .discards = group.next_discard_options(),
-               .clock = pipeline.clock,
-               .run = pipeline.run,
-               .heartbeat_now = &pipeline.heartbeat_now,
-               .rollovers = &group.steering.rollovers,
-               .on_durable =
-                   [&](const CapturedBatch& batch, const std::stop_token& token) {
-                     pipeline.monitor.record(batch);
-                     group.activity.note_written("dirdat/aa", trail->durable_end());
-                     group.count(0, batch, token);
-                     const uint64_t file = trail->durable_end().sequence;
-                     if (std::exchange(last_file, file) != file)
-                       wait_for_room(pipeline, file, token);
-                     return true;
-                   }},
-              stop);
+  run_extract(
+      {.open_stream =
+           [&](const Position& resume, std::stop_token token) {
+             return pipeline.open_source(std::move(token))->stream(resume);
+           },
+       .trails = {{trail.get(), 0, "dirdat/aa"}},
+       .rules = group.parameters.rules,
+       .tables = tables,
+       .environment = group.environment,
+       .files = pipeline.home.files(),
+       .discards = group.next_discard_options(),
+       .last_stamp = group.parameters.rules.node ? last_stamp(pipeline.home.trail(), *trail) : 0,
+       .clock = pipeline.clock,
+       .run = pipeline.run,
+       .heartbeat_now = &pipeline.heartbeat_now,
+       .rollovers = &group.steering.rollovers,
+       .on_durable =
+           [&](const CapturedBatch& batch, const std::stop_token& token) {
+             pipeline.monitor.record(batch);
+             group.activity.note_written("dirdat/aa", trail->durable_end());
+             group.count(0, batch, token);
+             const uint64_t file = trail->durable_end().sequence;
+             if (std::exchange(last_file, file) != file) wait_for_room(pipeline, file, token);
+             return true;
+           }},
+      stop);
 }
 
 }  // namespace

@@ -35,6 +35,11 @@ class Cutover {
                                      stop_)) {}
 
   CutoverReport run() {
+    if (rules_.applies.node) {
+      throw Error(
+          "cannot cut over", "the pipeline goes both ways, so the target takes writes already",
+          "move the writers, let it catch up, and run `strait compare` and `strait remove`");
+    }
     Reversal reversal(registry_, home_, settings_, stop_);
     {
       PipelineRun pipeline(registry_, home_, {}, stop_);
@@ -136,6 +141,7 @@ class Cutover {
     const auto target = registry_.open_target(settings_.target, stop_);
     target->take_over({settings_.id, random_id()});
     TableStates states = parse_table_states(target->read_state());
+    std::erase_if(states, [&](const auto& route) { return rules_.is_layer(route.second); });
     for (auto& [key, state] : states)
       state.definition =
           std::make_shared<TableDefinition>(source_->catalog().describe(state.schema->id));

@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "manager/node_lines.h"
 #include "manager/table_keeper.h"
 
 namespace strait {
@@ -6,6 +7,9 @@ namespace strait {
 void load(Pipeline& pipeline, const LoadRun& run, TableStates& states,
           const std::stop_token& stop) {
   const auto source = pipeline.open_source(stop);
+  std::function<void()> on_tables_ready;
+  if (pipeline.partner.before_load && has_way_back(pipeline.settings))
+    on_tables_ready = [&] { pipeline.partner.before_load(pipeline, states, stop); };
   load_tables({.source = *source,
                .target = run.target,
                .open_worker =
@@ -29,6 +33,7 @@ void load(Pipeline& pipeline, const LoadRun& run, TableStates& states,
                .discards = run.discards,
                .jobs = pipeline.options.jobs,
                .progress = pipeline.monitor.load_progress(),
+               .on_tables_ready = std::move(on_tables_ready),
                .stop = stop},
               states);
   pipeline.heartbeat_now.ring();
@@ -70,7 +75,14 @@ void deliver(Pipeline& pipeline, const std::stop_token& stop) {
   const auto reader = trail.open_reader();
   ReplicatOptions options = replicat_options(pipeline, stop);
   options.following.interrupt_load = [&](TableId key) { keeper.interrupt_load(key); };
-  Replicat replicat({*target, *reader, group.parameters.rules, group.environment, discards},
+  std::optional<NodeContext> node;
+  if (const std::optional<NodeRules>& rules = group.parameters.rules.node) {
+    pipeline.partner.before_apply(pipeline, stop);
+    node = {pipeline.settings.id, pipeline.home.trail(rules->local_trail),
+            pipeline.join_target(stop)};
+  }
+  Replicat replicat({*target, *reader, group.parameters.rules, group.environment, discards,
+                     node ? &*node : nullptr},
                     parse_replicat_state(has_changed ? target->read_state() : stored), options);
   const auto release_trail = [&] {
     trail.save_checkpoint(kTrailReader, replicat.trail_position());
@@ -99,10 +111,10 @@ void deliver(Pipeline& pipeline, const std::stop_token& stop) {
         keeper.is_settled() && batch->heartbeat && batch->heartbeat->run == pipeline.run;
     pipeline.monitor.record(*batch, replicat.checkpoint().resume, current);
     if (batch->stops) return log::info("an event action stops the pipeline");
-    if (!current || !pipeline.options.until_caught_up) continue;
+    if (!current || !pipeline.options.until_caught_up || pipeline.has_caught_up) continue;
     replicat.make_durable();
-    pipeline.has_caught_up = true;
-    return;
+    pipeline.has_caught_up = !node || pipeline.partner.on_caught_up(batch->heartbeat->sent_at);
+    if (!node) return;
   }
 }
 

@@ -7,7 +7,9 @@
 #include <ctime>
 #include <set>
 
+#include "apply/converge/node_state.h"
 #include "base/log.h"
+#include "base/random_id.h"
 #include "base/task_group.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -101,6 +103,21 @@ void share_time_zone(std::span<const std::shared_ptr<const Parameters>> files) {
                 "give them the same SETENV (TZ = ...)");
   }
   if (!zones.empty()) setenv("TZ", zones.begin()->c_str(), 1);
+}
+
+Lease new_lease(const std::string& id, const Parameters& parameters,
+                const std::string& checkpoint_table) {
+  const RuleSet& rules = parameters.rules;
+  Mark mark{.tag = rules.loops.own_tag, .mesh = rules.node ? rules.node->mesh : ""};
+  for (const std::string& table : {checkpoint_table, rules.loops.trace_table}) {
+    if (!table.empty()) mark.tables.push_back(ascii_lower(table));
+  }
+  return {id, random_id(), std::move(mark)};
+}
+
+void release_target(Target& target, const std::string& id, const RuleSet& rules) {
+  if (rules.node) leave_mesh(target, rules.node->mesh, id);
+  target.forget(id);
 }
 
 DiscardOptions discard_options(const Home& home, const Parameters& parameters,
@@ -208,6 +225,12 @@ void Group::count(const AppliedBatch& batch, const Replicat& replicat,
   tolerated_.collisions += batch.collisions;
   tolerated_.ignored += batch.ignored;
   tolerated_.exceptions += batch.exceptions;
+  if (batch.parked > std::exchange(parked_, batch.parked)) {
+    log::warn(
+        fmt::format("{} has {} change{} parked, which no rule could settle; see Strait's table of "
+                    "conflicts on its target",
+                    environment.group, format_count(parked_), parked_ == 1 ? "" : "s"));
+  }
   activity.note_read(0, replicat.trail_position());
   activity.record(0, batch.tables, batch.last, replicat.checkpoint().resume);
   count(batch.changes, batch.discards);

@@ -20,6 +20,13 @@ void set_variables(const Parameters& parameters);
 /// Takes the time zone that the files set, which one process must have them agree on.
 void share_time_zone(std::span<const std::shared_ptr<const Parameters>> files);
 
+/// A new one for the Replicat with that id and file. `checkpoint_table` is its own, if it has one.
+[[nodiscard]] Lease new_lease(const std::string& id, const Parameters& parameters,
+                              const std::string& checkpoint_table = {});
+
+/// Undoes the Replicat with that id on its target. Conflicts that it recorded stay.
+void release_target(Target& target, const std::string& id, const RuleSet& rules);
+
 /// Its path is empty after NODISCARDFILE.
 [[nodiscard]] DiscardOptions discard_options(const Home& home, const Parameters& parameters,
                                              const std::string& group);
@@ -79,6 +86,7 @@ class Group {
   size_t statements_run_ = 0;
   uint64_t changes_ = 0;
   uint64_t discards_ = 0;
+  uint64_t parked_ = 0;
   ApplyTally tolerated_;
   UnixMicros started_;
   UnixMicros last_report_;

@@ -22,6 +22,7 @@ Monitor::Monitor(Home home, Clock& clock) : home_(std::move(home)), clock_(clock
   status_.captured.position = earlier.captured.position;
   status_.applied.position = earlier.applied.position;
   status_.source_log = earlier.source_log;
+  status_.parked = earlier.parked;
   status_.heartbeat_sent = earlier.heartbeat_sent != 0 ? earlier.heartbeat_sent : clock.now();
 }
 
@@ -78,6 +79,8 @@ void Monitor::record(const AppliedBatch& batch, const Position& position, bool c
   status_.altered_values += batch.altered_values;
   status_.replayed_batches += batch.replayed ? 1 : 0;
   status_.schema_changes += batch.schema_changes;
+  status_.parked = batch.parked;
+  for (const auto& [route, counts] : batch.tables) status_.conflicts += counts.conflicts;
   if (!batch.heartbeat) return;
   if (current) status_.drained_at = batch.heartbeat->sent_at;
   const UnixMicros now = clock_.now();
@@ -128,7 +131,7 @@ std::string Monitor::progress_line() const {
                      format_seconds(status_.lag_seconds(clock_.now())));
 }
 
-void Monitor::run(const std::stop_token& stop) {
+void Monitor::run(bool shows_progress, const std::stop_token& stop) {
   for (;;) {
     const Status earlier = snapshot();
     const UnixMicros started = clock_.now();
@@ -137,7 +140,7 @@ void Monitor::run(const std::stop_token& stop) {
     measure(earlier, std::max(static_cast<double>(clock_.now() - started) / 1e6, 1.0));
     const std::string line = progress_line();
     lock.unlock();
-    log::progress(line);
+    if (shows_progress) log::progress(line);
     publish();
   }
 }

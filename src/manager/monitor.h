@@ -29,7 +29,7 @@ class Monitor {
   [[nodiscard]] Status snapshot();
 
   /// Reports once a second until stopped.
-  [[noreturn]] void run(const std::stop_token& stop);
+  [[noreturn]] void run(bool shows_progress, const std::stop_token& stop);
 
  private:
   void measure(const Status& earlier, double seconds);

@@ -2,9 +2,10 @@
 
 #include "base/failpoint.h"
 #include "base/log.h"
-#include "base/random_id.h"
 #include "manager/file_ledger.h"
 #include "manager/group.h"
+#include "manager/node_checks.h"
+#include "manager/node_lines.h"
 #include "manager/pipeline_files.h"
 #include "manager/resync_requests.h"
 #include "manager/settings.h"
@@ -22,7 +23,7 @@ Finding as_problem(const Error& error) {
 
 CheckReport check(const Registry& registry, const DatabaseUrl& source_url,
                   const std::optional<DatabaseUrl>& target_url, const TableFilter& filter,
-                  const UnfitPolicy& unfit, ExistingRows existing_rows,
+                  const UnfitPolicy& unfit, ExistingRows existing_rows, bool both_ways,
                   const std::stop_token& stop) {
   RuleSet captures = rules_for_plain_copy(false);
   captures.ddl.is_given = true;
@@ -47,6 +48,11 @@ CheckReport check(const Registry& registry, const DatabaseUrl& source_url,
     if (target_url) {
       const auto target = registry.open_target(*target_url, stop);
       if (choice) choice->match_with(*target, {});
+      if (choice && both_ways) {
+        failures = check_both_ways(
+            registry, source_url, *target_url,
+            [&](const TableName& name) { return filter.selects(name); }, stop);
+      }
     }
   } catch (const Error& error) {
     failures.push_back(as_problem(error));
@@ -66,6 +72,9 @@ Status status(const Registry& registry, const Home& home, const std::stop_token&
   status.source = settings.source.text;
   status.target = settings.target.text;
   status.running = running;
+  if (const Home back = way_back_home(home);
+      has_way_back(settings) && load_settings(back, Needs::logins))
+    status.way_back = std::make_shared<Status>(strait::status(registry, back, stop));
   if (running) return status;
 
   if (status.phase != Status::Phase::failed) status.phase = Status::Phase::stopped;
@@ -93,13 +102,18 @@ void remove(const Registry& registry, const Home& home, const std::stop_token& s
   const auto lock = home.occupy();
   log::attach_file(home.log_path());
 
+  if (const Home back = way_back_home(home); load_settings(back, Needs::logins)) {
+    remove(registry, back, stop);
+    log::attach_file(home.log_path());
+  }
+
   // The source comes first, since it is the one that suffers while the pipeline remains.
   FileLedger ledger(home.files(), home.ledger_path());
   registry.open_source(settings.source, source_context(home, settings, ledger), stop)->remove();
   try {
     const auto target = registry.open_target(settings.target, stop);
     target->forget(side_load_name(settings));
-    target->forget(settings.id);
+    release_target(*target, settings.id, settings.replicat->rules);
   } catch (const Error& error) {
     throw Error(error.failure(), error.cause(),
                 "run the same command again once the target can be written; if it is gone for "
@@ -128,7 +142,7 @@ ReplayReport replay(const Registry& registry, const Home& home, const std::stop_
   Activity activity(home, pipeline_group(kApplyGroup));
   Group group(activity, *settings.replicat, home.trail_path());
   const auto target = registry.open_target(settings.target, stop);
-  const Lease lease{settings.id, random_id()};
+  const Lease lease = new_lease(settings.id, *settings.replicat);
   target->take_over(lease);
   group.set_up_session(*target);
   const TableStates states = parse_table_states(target->read_state());

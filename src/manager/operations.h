@@ -45,7 +45,7 @@ struct CheckReport {
 [[nodiscard]] CheckReport check(const Registry& registry, const DatabaseUrl& source,
                                 const std::optional<DatabaseUrl>& target, const TableFilter& filter,
                                 const UnfitPolicy& unfit, ExistingRows existing_rows,
-                                const std::stop_token& stop);
+                                bool both_ways, const std::stop_token& stop);
 
 /// When no process runs the pipeline, asks the source how much log it keeps.
 [[nodiscard]] Status status(const Registry& registry, const Home& home,

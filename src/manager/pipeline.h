@@ -13,12 +13,32 @@
 
 namespace strait {
 
+struct Pipeline;
+
+/// How one direction of a pair of pipelines keeps step with the other. Each may be empty.
+struct Partner {
+  bool is_way_back = false;
+
+  /// Once the home is occupied, and before anything is changed.
+  std::function<void(const PipelineSettings&, bool is_first)> before_set_up;
+
+  /// With the routes, before a load writes a row to those that are pending.
+  std::function<void(Pipeline&, const TableStates&, const std::stop_token&)> before_load;
+
+  std::function<void(Pipeline&, const std::stop_token&)> before_apply;
+
+  /// Each direction needs the other's capture, so it goes on after it has caught up.
+  /// Told when the heartbeat that shows that was sent, it returns whether that counts.
+  std::function<bool(UnixMicros)> on_caught_up;
+};
+
 /// What the parts of one running pipeline share. Each Group is for its own thread, and the rest is
 /// thread-safe.
 struct Pipeline {
   const Registry& registry;
   const Home& home;
   const ReplicateOptions& options;
+  const Partner& partner;
   const PipelineSettings settings;
   const Lease lease;
   const uint64_t run;  ///< Tells this process's heartbeats from those of earlier ones.
@@ -32,6 +52,7 @@ struct Pipeline {
   // Set by set_up.
   std::optional<PipelineRules> rules;  ///< From then on, for the thread of deliver().
   std::string source_default_schema;
+  bool is_afresh = false;          ///< The trail was started anew.
   std::set<TableId> first_tables;  ///< All that the source had.
   CaptureSwitch captured_tables;
 
@@ -61,6 +82,10 @@ struct Pipeline {
     return target;
   }
 };
+
+/// One direction of replicate().
+bool run_pipeline(const Registry& registry, const Home& home, const ReplicateOptions& options,
+                  const Partner& partner, const std::stop_token& stop);
 
 /// Checks both databases and readies them, the home and the trail. `established` tells whether the
 /// home has this pipeline's settings, and is set once it does.

@@ -52,6 +52,18 @@ bool starts_with_keyword(const std::string& line, std::string_view keyword) {
 
 }  // namespace
 
+bool has_line(std::string_view text, std::string_view keyword) {
+  const std::vector<std::string> lines = absl::StrSplit(std::string(text), '\n');
+  return std::ranges::any_of(
+      lines, [&](const std::string& line) { return starts_with_keyword(line, keyword); });
+}
+
+std::string with_statement(std::string text, std::string_view statement) {
+  const char* ending = text.find('\r') == text.npos ? "\n" : "\r\n";
+  if (!text.ends_with('\n')) text += ending;
+  return text.append(statement).append(ending);
+}
+
 std::string with_line(std::string_view text, std::string_view keyword,
                       const std::string& arguments) {
   std::vector<std::string> lines = absl::StrSplit(std::string(text), '\n');

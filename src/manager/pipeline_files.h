@@ -18,4 +18,13 @@ extern const char* const kApplyTemplate;
 [[nodiscard]] std::string with_line(std::string_view text, std::string_view keyword,
                                     const std::string& arguments);
 
+[[nodiscard]] bool has_line(std::string_view text, std::string_view keyword);
+
+// What --history and --journal add to the Replicat's file.
+inline constexpr const char* kHistoryStatement = "MAP *.*, TARGET *, HISTORY;";
+inline constexpr const char* kJournalStatement = "MAP *.*, TARGET *, JOURNAL;";
+
+/// With that line at its end.
+[[nodiscard]] std::string with_statement(std::string text, std::string_view statement);
+
 }  // namespace strait

@@ -5,6 +5,7 @@
 #include "base/random_id.h"
 #include "base/task_group.h"
 #include "base/units.h"
+#include "manager/node_lines.h"
 #include "manager/pipeline.h"
 #include "manager/pipeline_files.h"
 #include "manager/reversal.h"
@@ -42,6 +43,26 @@ PipelineSettings settings_for(const Home& home, const ReplicateOptions& options,
   return changed_settings(home, stored, options);
 }
 
+void require_one_kind(const Home& home, const std::optional<PipelineSettings>& stored,
+                      const PipelineSettings& settings, const Partner& partner) {
+  const std::optional<NodeRules>& from = settings.extract->rules.node;
+  const std::optional<NodeRules>& to = settings.replicat->rules.node;
+  const bool has_partner = partner.is_way_back || has_way_back(settings);
+  if ((from || to) &&
+      !(from && has_partner && from->mesh == to->mesh && to->peers == std::vector{from->name})) {
+    throw Error(
+        "cannot run the pipeline in " + home.path(),
+        "its NODE lines are not those that --both-ways wrote, or it is the way back of another",
+        "run the command that set it up, with that one's --home");
+  }
+  if (stored && stored->replicat->rules.node.has_value() != to.has_value()) {
+    throw Error(
+        "cannot make the pipeline in " + home.path() + " go both ways", "it has run one way",
+        "with the source's writes stopped, let it catch up and run `strait remove`; then start "
+        "with --both-ways --existing-rows keep");
+  }
+}
+
 /// Keeps at `work` through passing faults, while `may_retry` allows after so many in a row.
 void persist(Pipeline& pipeline, const std::function<void()>& work, const std::stop_token& stop,
              const std::function<bool(int)>& may_retry = {}) {
@@ -55,7 +76,7 @@ void run_groups(Pipeline& pipeline, const std::stop_token& stop) {
   const PipelineSettings& settings = pipeline.settings;
   TaskGroup tasks(stop);
   const std::stop_token token = tasks.token();
-  tasks.spawn([&] { pipeline.monitor.run(token); });
+  tasks.spawn([&] { pipeline.monitor.run(!pipeline.partner.is_way_back, token); });
   tasks.spawn([&] {
     watch_source({.open_source =
                       [&](std::stop_token until) { return pipeline.open_source(std::move(until)); },
@@ -101,7 +122,8 @@ void run_groups(Pipeline& pipeline, const std::stop_token& stop) {
 void say_goodbye(Pipeline& pipeline) {
   const Status status = pipeline.monitor.snapshot();
   const Status::Flow& applied = status.applied;
-  log::info(fmt::format("{} after applying {} changes in {} transactions",
+  log::info(fmt::format("{}{} after applying {} changes in {} transactions",
+                        pipeline.partner.is_way_back ? "the way back " : "",
                         !pipeline.has_caught_up ? "stopped" : "caught up",
                         format_count(applied.changes), format_count(applied.transactions)));
   pipeline.extract.report_totals();
@@ -109,6 +131,7 @@ void say_goodbye(Pipeline& pipeline) {
   if (const uint64_t altered = status.altered_values) {
     log::warn(fmt::format("values that --unfit altered in this run: {}", format_count(altered)));
   }
+  if (pipeline.partner.is_way_back) return;
   if (status.source_log && status.source_log->expires) {
     return log::info("resume with the same command before the source purges its log");
   }
@@ -119,13 +142,14 @@ void say_goodbye(Pipeline& pipeline) {
 
 }  // namespace
 
-bool replicate(const Registry& registry, const Home& home, const ReplicateOptions& options,
-               const std::stop_token& stop) {
+bool run_pipeline(const Registry& registry, const Home& home, const ReplicateOptions& options,
+                  const Partner& partner, const std::stop_token& stop) {
   const auto lock = home.occupy();
-  log::attach_file(home.log_path());
+  if (!partner.is_way_back) log::attach_file(home.log_path());
   const std::optional<PipelineSettings> stored = load_settings(home, Needs::logins);
   if (!stored) require_no_way_back(home);
   const PipelineSettings settings = settings_for(home, options, stored);
+  require_one_kind(home, stored, settings, partner);
   if (options.writes_files_only || settings.extract->only_checks ||
       settings.replicat->only_checks) {
     stored ? save_settings(home, settings) : save_parameter_files(home, settings);
@@ -139,7 +163,7 @@ bool replicate(const Registry& registry, const Home& home, const ReplicateOption
   require_no_replay(home.files(), discard_options(home, *settings.replicat, kApplyGroup).path);
   Activity capturing(home, pipeline_group(kCaptureGroup));
   Activity applying(home, pipeline_group(kApplyGroup));
-  capturing.roll_report();
+  if (!partner.is_way_back) capturing.roll_report();
   capturing.start();
   applying.start();
   const auto finish = [&](const char* error) {
@@ -149,8 +173,9 @@ bool replicate(const Registry& registry, const Home& home, const ReplicateOption
   Pipeline pipeline{registry,
                     home,
                     options,
+                    partner,
                     settings,
-                    {settings.id, random_id()},
+                    new_lease(settings.id, *settings.replicat),
                     random_number(),
                     system_clock(),
                     FileLedger(home.files(), home.ledger_path()),
@@ -165,6 +190,7 @@ bool replicate(const Registry& registry, const Home& home, const ReplicateOption
     persist(
         pipeline,
         [&] {
+          if (partner.before_set_up) partner.before_set_up(settings, !established);
           set_up(pipeline, stored ? stored->replicat->rules.globs : TableFilter(), established,
                  stop);
         },

@@ -11,6 +11,11 @@ std::vector<std::string> resync(const Registry& registry, const Home& home,
                                 const std::stop_token& stop) {
   const PipelineSettings settings = require_settings(home);
   const PipelineRules rules{settings.extract->rules, settings.replicat->rules};
+  if (rules.applies.node && home.is_occupied()) {
+    throw Error("cannot resync while the pipeline runs",
+                "it goes both ways, and the target takes writes",
+                "stop it, and the target's writes to those tables; then run this again");
+  }
   const TableStates states = read_table_states(registry, settings);
   std::set<std::string> names;
   std::vector<TableId> keys;
@@ -30,7 +35,7 @@ std::vector<std::string> resync(const Registry& registry, const Home& home,
   for (const auto& [key, state] :
        reload_together(*registry.open_target(settings.target, stop), states, keys)) {
     if (rules.applies.find(state.rule) == nullptr ||
-        rules.capture_for(state.chosen_name()) == nullptr || rules.follows_source(state))
+        rules.capture_for(state.chosen_name()) == nullptr || rules.may_reload(state))
       continue;
     throw Error("cannot resync " + state.schema->name.display(),
                 fmt::format("that would delete rows of {} that the source no longer has",

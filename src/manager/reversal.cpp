@@ -13,12 +13,12 @@ namespace {
 
 constexpr const char* kReverseHome = "reverse";
 
+}  // namespace
+
 std::string as_glob(const TableName& table) {
   return absl::StrReplaceAll(table.display(),
                              {{"*", "[*]"}, {"?", "[?]"}, {"[", "[[]"}, {",", "?"}});
 }
-
-}  // namespace
 
 void require_no_way_back(const Home& home) {
   // Each cutover with a way back goes one folder deeper.
@@ -49,6 +49,7 @@ std::vector<Finding> Reversal::find_obstacles() try {
   std::vector<Finding> obstacles;
   std::set<TableName> copies;
   for (const auto& [key, state] : read_table_states(registry_, settings_)) {
+    if (rules.is_layer(state)) continue;
     const bool is_its_own = copies.insert(state.target).second;
     if (is_its_own && rules.may_create_target(state) && rules.copies_every_row(state) &&
         default_target_name(state.target, default_schema, source) == state.schema->name)
@@ -64,9 +65,9 @@ std::vector<Finding> Reversal::find_obstacles() try {
     if (!copies.contains(table.name)) filter_.exclude.push_back(as_glob(table.name));
   }
   if (!obstacles.empty()) return obstacles;
-  for (Finding& finding :
-       check(registry_, settings_.target, settings_.source, filter_, {}, ExistingRows::keep, stop_)
-           .findings) {
+  for (Finding& finding : check(registry_, settings_.target, settings_.source, filter_, {},
+                                ExistingRows::keep, false, stop_)
+                              .findings) {
     finding.message = "for the way back, " + finding.message;
     if (finding.severity == Finding::Severity::problem) obstacles.push_back(std::move(finding));
   }

@@ -4,6 +4,9 @@
 
 namespace strait {
 
+/// One that matches that table.
+[[nodiscard]] std::string as_glob(const TableName& table);
+
 /// Throws while a pipeline that a cutover of this home has set up is still there.
 void require_no_way_back(const Home& home);
 

@@ -123,7 +123,7 @@ void set_up(Pipeline& pipeline, const TableFilter& earlier_filter, bool& establi
     failpoint("setup.after_choice");
   }
 
-  const bool afresh = choice.is_afresh();
+  const bool afresh = pipeline.is_afresh = choice.is_afresh();
   const FileTrail trail = pipeline.home.trail();
   if (afresh) trail.destroy();
   const std::string trail_id = trail.open_writer(pipeline.trail_options())->trail_id();

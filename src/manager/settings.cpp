@@ -1,11 +1,14 @@
 #include "manager/settings.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/log.h"
 #include "base/random_id.h"
 #include "manager/json_file.h"
+#include "manager/node_lines.h"
 #include "manager/pipeline_files.h"
 #include "mapping/new_tables.h"
 #include "params/read.h"
@@ -51,6 +54,10 @@ void require_one_plain_trail(const Home& home, const Parameters& extract, const 
 }
 
 void require_no_run_options(const Parameters& parameters, const std::string& path) {
+  if (parameters.kind == FileKind::extract && !parameters.rules.loops.tables.empty()) {
+    throw unsuited(path, "a pipeline captures no FILTERTABLE or TRACETABLE",
+                   "use EXCLUDETAG or --both-ways, or run groups of your own with `strait run`");
+  }
   const auto has_predicate = [](const TableRule& rule) { return !rule.predicate.empty(); };
   if (parameters.reads_tables || parameters.is_special_run || parameters.begin || parameters.end ||
       parameters.ends_at_runtime || parameters.requires_encryption ||
@@ -98,6 +105,24 @@ void parse_texts(const Home& home, PipelineSettings& settings, Needs needs, bool
   settings.replicat = parse(home, kApplyGroup, settings.replicat_text, needs, with_notices);
   settings.source = parse_database_url(settings.extract->login.url);
   settings.target = parse_database_url(settings.replicat->login.url);
+}
+
+void add_layers(const Home& home, PipelineSettings& settings, const SettingsChange& change) {
+  for (const auto& [is_wanted, layer, statement] :
+       {std::tuple{change.adds_history, Layer::history, kHistoryStatement},
+        {change.adds_journal, Layer::journal, kJournalStatement}}) {
+    if (!is_wanted) continue;
+    const auto file = parse(home, kApplyGroup, settings.replicat_text, Needs::rules, false);
+    if (std::ranges::count(file->rules.rules, layer, &TableRule::layer) == 0)
+      settings.replicat_text = with_statement(settings.replicat_text, statement);
+  }
+}
+
+/// Less all that options beyond the choice of tables write.
+std::string without_options(std::string text) {
+  for (const char* keyword : {"NODE", "DELTACOLS", "SEQUENCE"}) text = with_line(text, keyword, "");
+  return absl::StrReplaceAll(text, {{std::string(kHistoryStatement) + '\n', ""},
+                                    {std::string(kJournalStatement) + '\n', ""}});
 }
 
 std::string require_file(const Home& home, const char* group) {
@@ -172,6 +197,8 @@ PipelineSettings changed_settings(const Home& home, const std::optional<Pipeline
   const DatabaseUrl source = with_stored_password(change.source, settings.source);
   const DatabaseUrl target = with_stored_password(change.target, settings.target);
   rewrite(settings, change);
+  write_node_lines(settings, change);
+  add_layers(home, settings, change);
   parse_texts(home, settings, Needs::rules, true);
   const RuleSet& rules = settings.replicat->rules;
   if (settings.source.text != source.text || settings.target.text != target.text ||
@@ -222,8 +249,9 @@ void remove_settings(const Home& home, const PipelineSettings& settings) {
   for (const auto& [group, text] :
        {std::pair{kCaptureGroup, unedited.extract_text}, {kApplyGroup, unedited.replicat_text}}) {
     const std::string path = home.parameters_path(group);
-    read_file(files, path).value_or(text) == text ? files.remove(path)
-                                                  : files.rename(path, path + ".removed");
+    without_options(read_file(files, path).value_or(text)) == without_options(text)
+        ? files.remove(path)
+        : files.rename(path, path + ".removed");
   }
 }
 

@@ -27,6 +27,17 @@ struct SettingsChange {
   std::optional<std::vector<std::string>> tables;
   std::optional<std::vector<std::string>> exclude;
   std::optional<UnfitPolicy> unfit;
+
+  // False leaves these as they are.
+  bool adds_history = false;
+  bool adds_journal = false;
+  bool goes_both_ways = false;
+
+  std::optional<std::string> preferred;            ///< `source`, `target` or empty.
+  std::optional<std::vector<std::string>> deltas;  ///< As `table.column`.
+
+  /// Set for the way back of that pipeline, whose NODE and DELTACOLS it mirrors.
+  const RuleSet* way_there = nullptr;
 };
 
 enum class Needs {

@@ -30,6 +30,7 @@ TableState with_progress(TableState state, TableId key, const TableStates& aside
   if (known.load_id == state.load_id && known.target == state.target && known.rule == state.rule &&
       !is_pending(known))
     return known;
+  if (known.seed_start) state.seed_start = known.seed_start;
   state.created_by_us |= known.created_by_us;
   if (known.definition) state.definition = known.definition;
   return state;
@@ -44,7 +45,7 @@ SideLoad::SideLoad(Pipeline& pipeline, TableStates states, std::set<TableId> lac
       all_(std::move(states)),
       lacking_old_rows_(std::move(lacking_old_rows)),
       from_(std::move(from)),
-      lease_{side_load_name(pipeline.settings), random_id()},
+      lease_{side_load_name(pipeline.settings), random_id(), pipeline.lease.mark},
       on_stop_(stop, [this] { stop_.request_stop(); }) {
   for (const auto& [key, state] : all_) {
     if (is_pending(state)) keys_.insert(key);

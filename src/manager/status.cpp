@@ -49,6 +49,8 @@ json common_fields(const Status& status) {
               {"schema_changes", status.schema_changes},
               {"altered_values", status.altered_values},
               {"discards", status.discards},
+              {"conflicts", status.conflicts},
+              {"parked", status.parked},
               {"source_log", nullptr},
               {"last_error", nullptr}};
   fields["applied"]["replayed_batches"] = status.replayed_batches;
@@ -72,6 +74,8 @@ Status parse_status(const json& fields) {
                 .schema_changes = fields.value("schema_changes", uint64_t{0}),
                 .altered_values = fields.value("altered_values", uint64_t{0}),
                 .discards = fields.value("discards", uint64_t{0}),
+                .conflicts = fields.value("conflicts", uint64_t{0}),
+                .parked = fields.value("parked", uint64_t{0}),
                 .load = {load.at("rows"), load.at("estimated_rows"), load.at("rows_per_second"),
                          unless_null<double>(load.at("seconds_left")),
                          load.value("tables", std::vector<std::string>())},
@@ -114,6 +118,7 @@ std::string status_json(const Status& status, UnixMicros now) {
                  {"target", status.target},
                  {"lag_seconds", status.lag_seconds(now)}});
   if (status.last_error) fields["last_error"]["time"] = format_time(status.last_error->time);
+  if (status.way_back) fields["way_back"] = json::parse(status_json(*status.way_back, now));
   return json_report(fields);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -40,6 +41,8 @@ struct Status {
   uint64_t schema_changes = 0;
   uint64_t altered_values = 0;  ///< By the policy for unfit values, in load and apply.
   uint64_t discards = 0;        ///< Changes and loaded rows that were set aside.
+  uint64_t conflicts = 0;
+  uint64_t parked = 0;  ///< Now on the target, whenever they came.
   Load load;
   std::optional<LogRetention> source_log;
   std::optional<Failure> last_error;
@@ -50,6 +53,8 @@ struct Status {
 
   /// Every table is live, with all that the source committed before this time.
   UnixMicros drained_at = 0;
+
+  std::shared_ptr<const Status> way_back;  ///< Of a pipeline that goes both ways.
 
   /// The last heartbeat's delay, or longer once the next is overdue.
   [[nodiscard]] double lag_seconds(UnixMicros now) const;

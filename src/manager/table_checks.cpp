@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "apply/cascade_rules.h"
+#include "apply/layers/layer_tables.h"
+#include "manager/node_checks.h"
 #include "manager/table_choice.h"
 #include "mapping/binding.h"
 #include "mapping/lossy_columns.h"
@@ -49,6 +51,7 @@ void TableChoice::settle_shared_tables(Target& target, const TableStates& stored
   for (const auto& [name, keys] : by_target) {
     if (std::ranges::none_of(keys, [&](TableId key) { return is_checked(states_.at(key)); }))
       continue;
+    if (keys.size() == 1 && rules_.is_layer(states_.at(keys.front()))) continue;
     bool to_load = false;
     bool is_ours = false;
     bool has_history = false;
@@ -73,7 +76,9 @@ void TableChoice::settle_shared_tables(Target& target, const TableStates& stored
                     "add --existing-rows replace to delete them and load afresh, or "
                     "--existing-rows keep if they equal the source's and nothing writes to it");
     }
-    const bool keeps = needs_consent && request_.existing_rows == ExistingRows::keep;
+    const bool keeps = request_.existing_rows == ExistingRows::adopt
+                           ? exists
+                           : needs_consent && request_.existing_rows == ExistingRows::keep;
     for (const TableId key : keys) {
       TableState& state = states_.at(key);
       if (new_.contains(key)) state.created_by_us = !exists;
@@ -104,7 +109,16 @@ void TableChoice::check_target(Target& target, const TableStates& stored) {
     keys.push_back(key);
     plans.push_back({source_.catalog().describe(state.schema->id), state.target});
   }
-  const std::vector<Finding> of_target = target.check(plans);
+  const TargetTraits traits = target.traits();
+  std::vector<TablePlan> to_create = plans;
+  for (size_t i = 0; i < plans.size(); ++i) {
+    const TableDefinition& definition = plans[i].definition;
+    if (const Layer layer = rules_.map_of(states_.at(keys[i])).layer; layer != Layer::copy)
+      to_create[i] = layer_plan(layer, definition.schema, plans[i].target, traits.spelling);
+    if (auto finding = rules_.applies.node ? check_node_cascades(definition, traits) : std::nullopt)
+      findings_.push_back(std::move(*finding));
+  }
+  const std::vector<Finding> of_target = target.check(to_create);
   findings_.insert(findings_.end(), of_target.begin(), of_target.end());
   if (has_problem(of_target)) return;
   settle_shared_tables(target, stored);
@@ -133,6 +147,24 @@ void TableChoice::check_route(Target& target, const TablePlan& plan, const Table
   const TableSchema& source = plan.definition.schema;
   const bool is_pending = state.phase == Phase::pending;
   const TableRule& rule = rules_.map_of(state);
+  if (rule.layer != Layer::copy) {
+    for (const Route& route :
+         find_routes(rules_.applies, state.chosen_name(), {}, TargetNames({}, {}, {}))) {
+      const TableRule& copy = *route.rule;
+      if (!rule.source.has_wildcard() || !copy.target || copy.layer != Layer::copy ||
+          (!copy.has_column_map && copy.filters.empty()))
+        continue;
+      problem(fmt::format(
+                  "the statement at {} maps or filters {}, and {} would get its rows as they are",
+                  copy.place.text, source.name.display(), state.target.display()),
+              "mask and filter in capture.prm instead; or, if that is meant, give the layer a MAP "
+              "that names the table");
+    }
+    if (rules_.needs_old_rows(source, state, nullptr)) lacking_old_rows_.insert(source.id);
+    if (const auto table = is_pending ? target.describe(state.target) : std::nullopt)
+      require_layer_table(rule.layer, *table, target.traits().spelling);
+    return;
+  }
   // A mirror needs nothing of its table's description, and apply finds what no longer fits.
   const auto table =
       is_pending || !rule.mirrors_columns() ? target.describe(state.target) : std::nullopt;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "apply/displaced_tables.h"
 
 namespace strait {
@@ -73,6 +74,7 @@ void TableChoice::choose() {
 }
 
 void TableChoice::check_globs(const StoredRoutes& stored) {
+  if (request_.existing_rows == ExistingRows::adopt) return;
   std::vector<TableName> known = all_names_;
   for (const TableStates* states : {&stored.states, &stored.left}) {
     for (const auto& [key, state] : *states)
@@ -339,7 +341,7 @@ bool TableChoice::take_place(TableState& state, const TableEntry& entry) {
     state.definition = holder->second.definition;
     released_.push_back(holder->first);
     holders->erase(holder);
-    return rules_.map_of(state).keeps_operations();
+    return rules_.map_of(state).keeps_operations() || rules_.is_layer(state);
   }
   return false;
 }

@@ -11,7 +11,12 @@
 namespace strait {
 
 /// What to do with a target table that has rows before its first load.
-enum class ExistingRows { refuse, replace, keep };
+enum class ExistingRows {
+  refuse,
+  replace,
+  keep,
+  adopt,  ///< For a way back, whose tables the way there makes: even an empty one is kept.
+};
 
 struct TableRequest {
   const RuleSet& captures;

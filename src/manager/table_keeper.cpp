@@ -110,9 +110,9 @@ void TableKeeper::take_requests() {
     }
     const TableStates restarted = reload_together(target_, states(), keys);
     if (any_route(restarted, [&](const TableState& state) {
-          return !pipeline_.rules->follows_source(state);
+          return !pipeline_.rules->may_reload(state) || pipeline_.rules->applies.node;
         })) {
-      log::warn("a resync was refused, as it would delete rows that the source no longer has");
+      log::warn("a resync was refused, as it would delete rows that the source does not have");
     } else if (!restarted.empty()) {
       replicat_->change_routes([&](StateBook& book) {
         for (const auto& [key, state] : restarted) book.put(key, state);
@@ -205,7 +205,7 @@ bool TableKeeper::can_load_aside(const TableStates& states, Catalog& catalog) co
   const auto acts_on_events = [](const TableRule& rule) {
     return !rule.events.empty() || !rule.target;
   };
-  if (!target_.traits().parallel_writers ||
+  if (!target_.traits().parallel_writers || rules.applies.node ||
       std::ranges::any_of(rules.applies.rules, acts_on_events) || !dragged_along(states).empty() ||
       !linked_to_pending_tables(target_, states).empty())
     return false;
@@ -213,7 +213,7 @@ bool TableKeeper::can_load_aside(const TableStates& states, Catalog& catalog) co
   return !any_route(states, [&](const TableState& state) {
     if (!awaits_load(state)) return false;
     const TableId table = state.schema->id;
-    return may_discard(rules, state) ||
+    return may_discard(rules, state) || rules.map_of(state).layer == Layer::journal ||
            (present.contains(table) && !cascades_of(catalog.describe(table)).empty());
   });
 }
@@ -222,6 +222,7 @@ void TableKeeper::load_here(TableStates& states, const Checkpoint& checkpoint) {
   for (const auto& [key, aside] : with_progress_aside(pipeline_, states, stop_)) {
     states.at(key).definition = aside.definition;
     states.at(key).created_by_us = aside.created_by_us;
+    states.at(key).seed_start = aside.seed_start;
   }
   forget_side_load(pipeline_, stop_);
   pipeline_.monitor.begin_load(names_to_load(states));

@@ -75,6 +75,23 @@ void choose_match(TableBinding& binding) {
   }
 }
 
+/// Another engine's node has text for types that it lacks, and UTC in a timestamp of no zone. On
+/// the way back, such values are read as what they stand for.
+SchemaRef with_types_restored(Target& target, TableSchema schema, const TargetTable& table) {
+  using enum LogicalType;
+  for (Column& column : schema.columns) {
+    const TargetColumn* own = find_column(table, column.name);
+    if (own == nullptr || target.fit(column.type, *own) != Fit::alters) continue;
+    const LogicalType from = column.type.logical;
+    const LogicalType to = own->type.logical;
+    if (from == timestamp && to == instant) column.type.logical = instant;
+    if ((from == text || from == padded_text) &&
+        (to == uuid || to == json || to == other || to == text))
+      column.type = own->type;
+  }
+  return std::make_shared<TableSchema>(std::move(schema));
+}
+
 }  // namespace
 
 TableName default_target_name(const TableName& source, const std::string& source_default_schema,
@@ -105,7 +122,11 @@ TableBinding bind_mapped(Target& target, const RowMapper& mapper, TargetTable ta
                           });
   for (TargetColumn& column : table.columns) column.has_default |= !inserts;
   const ColumnMap& columns = mapper.columns();
-  TableBinding binding = bind_table(target, columns.schema(), std::move(table));
+  SchemaRef schema = columns.schema();
+  if (const Layer layer = mapper.rule().layer; layer != Layer::copy)
+    schema = std::make_shared<TableSchema>(layer_schema(layer, *schema, target.traits().spelling));
+  if (mapper.is_of_node()) schema = with_types_restored(target, *schema, table);
+  TableBinding binding = bind_table(target, std::move(schema), std::move(table));
   if (columns.schema()->key.empty()) binding.match = columns.match();
   return binding;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "mapping/captured_change.h"
 
 namespace strait {
@@ -71,10 +72,11 @@ bool ChunkMapper::changes_nothing() const {
     return !rule.target && !rule.has_column_map && rule.key_columns.empty() &&
            rule.listed_columns.empty() && rule.filters.empty() && rule.tokens.empty() &&
            rule.lookups.empty() && rule.events.empty() && rule.keeps_operations() &&
-           on[Toggle::truncates] && !on[Toggle::trim_var_spaces] && !on[Toggle::compress_updates] &&
-           !drops_old_values(rule);
+           on[Toggle::truncates] && on[Toggle::applications] && !on[Toggle::trim_var_spaces] &&
+           !on[Toggle::compress_updates] && !drops_old_values(rule);
   };
-  return std::ranges::all_of(rules_.rules, is_plain) &&
+  return !rules_.loops.is_given() && rules_.ddl.takes_applications &&
+         std::ranges::all_of(rules_.rules, is_plain) &&
          std::ranges::all_of(rules_.ddl.clauses, leaves_nothing_out) &&
          std::ranges::all_of(rules_.rules, [&](const TableRule& rule) {
            return rule.trail == trail_ || !rules_.ddl.is_given;
@@ -151,6 +153,8 @@ void ChunkMapper::pass(const Record& record, std::string_view encoded) {
     context.transaction = {position_, record.transaction.csn, record.transaction.transaction_id,
                            record.transaction.commit_time};
     context.is_first = true;
+    origin_.begin();
+    context.is_replicated = origin_.is_replicated();
     skips_transaction_ = position_ < resume_;
     if (!skips_transaction_) resume_.clear();
   } else if (record.kind == RecordKind::progress) {
@@ -162,19 +166,29 @@ void ChunkMapper::pass(const Record& record, std::string_view encoded) {
     case RecordKind::begin:
     case RecordKind::counter:
     case RecordKind::heartbeat: return builder_.append_encoded(encoded);
-    case RecordKind::ddl: return pass_ddl(record);
+    case RecordKind::mark:
+      origin_.note(parse_mark(record.text));
+      context.is_replicated = origin_.is_replicated();
+      return builder_.append_encoded(encoded);
+    case RecordKind::ddl:
+      if (rules_.ddl.takes_origin(context.is_replicated)) pass_ddl(record);
+      return;
     case RecordKind::commit: return builder_.commit(record.position);
     case RecordKind::reshape:
       for (const Outlet& to : outlets(record.slot)) builder_.reshape(to.slot);
       return;
     case RecordKind::diverge:
-      for (const Outlet& to : outlets(record.slot)) builder_.diverge(to.slot, record.text);
+      for (const Outlet& to : outlets(record.slot)) {
+        if (to.route.rule->toggles.takes_origin(context.is_replicated))
+          builder_.diverge(to.slot, record.text);
+      }
       return;
     case RecordKind::truncate: {
       std::vector<SchemaSlot> slots;
       for (const SchemaSlot slot : record.slots) {
         for (const Outlet& to : outlets(slot)) {
           if (!to.route.rule->toggles[Toggle::truncates] ||
+              !to.route.rule->toggles.takes_origin(context.is_replicated) ||
               !to.mapper->takes_truncate(context, environment_))
             continue;
           require_own_name(to);
@@ -187,7 +201,9 @@ void ChunkMapper::pass(const Record& record, std::string_view encoded) {
     default:
       ++context.ordinal;
       for (Outlet& to : outlets(record.slot)) {
-        if (to.route.rule->toggles.takes(record.kind) && !events.ignores(position_))
+        const Toggles& on = to.route.rule->toggles;
+        if (on.takes(record.kind) && on.takes_origin(context.is_replicated) &&
+            !events.ignores(position_))
           pass_change(to, record);
       }
   }

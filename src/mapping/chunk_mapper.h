@@ -51,6 +51,7 @@ class ChunkMapper {
   std::vector<TableName> names_;
   Environment& environment_;
   DiscardFile& discards_;
+  OriginJudge origin_{rules_.loops};
 
   std::shared_ptr<const SchemaSet> input_;
   std::shared_ptr<const SchemaSet> output_;

@@ -48,6 +48,12 @@ struct DdlRules {
   std::vector<DdlErrorRule> errors;
   bool ignores_missing_tables = false;
   std::vector<TablePattern> sequences;
+  bool takes_replicated = false;
+  bool takes_applications = true;
+
+  [[nodiscard]] bool takes_origin(bool is_replicated) const {
+    return is_replicated ? takes_replicated : takes_applications;
+  }
 
   /// The operations on the table that the clauses leave out.
   [[nodiscard]] std::set<DdlOperation> left_out(const TableName& table, bool is_mapped,

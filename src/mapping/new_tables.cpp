@@ -55,7 +55,14 @@ void add_patterns(const RuleSet& rules, NewTables& tables) {
 
 }  // namespace
 
+bool logs_whole_rows(const RuleSet& captures, const RuleSet* applies) {
+  const auto keeps_layer = [](const TableRule& rule) { return rule.layer != Layer::copy; };
+  return captures.node || std::ranges::any_of(captures.rules, &TableRule::wants_old_rows) ||
+         (applies != nullptr && std::ranges::any_of(applies->rules, keeps_layer));
+}
+
 void ask_for_definitions(SourceContext& context, const RuleSet& captures, const RuleSet* applies) {
+  if (captures.node) context.mesh = captures.node->mesh;
   if (!captures.ddl.sequences.empty()) {
     context.selects_sequence = [&captures](const TableName& name) {
       return std::ranges::any_of(captures.ddl.sequences, [&](const TablePattern& pattern) {
@@ -72,6 +79,7 @@ void ask_for_definitions(SourceContext& context, const RuleSet& captures, const 
         trails, [&](size_t trail) { return !find_captures(captures, name, {}, trail).empty(); });
   });
   tables.some_await_a_load = applies != nullptr;
+  tables.log_whole_rows = logs_whole_rows(captures, applies);
   add_patterns(captures, tables);
   if (applies != nullptr) add_patterns(*applies, tables);
 }

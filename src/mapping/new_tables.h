@@ -9,4 +9,7 @@ namespace strait {
 /// `applies`, whose statements a table must pass too. The rules must outlive the context.
 void ask_for_definitions(SourceContext& context, const RuleSet& captures, const RuleSet* applies);
 
+/// Whether that has new tables logged with their whole old rows from the start.
+[[nodiscard]] bool logs_whole_rows(const RuleSet& captures, const RuleSet* applies);
+
 }  // namespace strait

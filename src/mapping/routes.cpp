@@ -106,8 +106,12 @@ std::vector<Route> find_routes(const RuleSet& rules, const TableName& source,
   if (!rules.globs.selects(source)) return routes;
   for (const TableRule& rule : rules.rules) {
     if (!selects(rules, rule, source, siblings)) continue;
-    add_route(routes, {&rule, rule.target ? names.resolve(*rule.target, source, rules.exact_names)
-                                          : TableName()});
+    add_route(
+        routes,
+        {&rule, rule.target ? layer_table(rule.layer,
+                                          names.resolve(*rule.target, source, rules.exact_names),
+                                          names.spelling())
+                            : TableName()});
   }
   return routes;
 }

@@ -25,6 +25,8 @@ class TargetNames {
   [[nodiscard]] TableName resolve(const TablePattern& target, const TableName& source,
                                   bool exact_case) const;
 
+  [[nodiscard]] const SqlSpelling& spelling() const { return traits_.spelling; }
+
   /// Whether the target has such a table, in any letter case.
   [[nodiscard]] bool has(const TableName& table) const;
 

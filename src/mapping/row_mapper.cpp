@@ -31,9 +31,9 @@ void add_transaction_tests(const Expr& test, Compiler& compiler, std::vector<Eva
 
 RowMapper::RowMapper(const SchemaRef& input, const TableRule& rule, const TargetTable* target,
                      const RuleSet& rules)
-    : input_(input), rule_(rule) {
+    : input_(input), rule_(rule), is_of_node_(rules.node.has_value()) {
   try {
-    columns_.emplace(input, rule, target, rules);
+    columns_.emplace(input, rule, rule.layer == Layer::copy ? target : nullptr, rules);
     const std::vector<std::string> names = lookup_names(rule);
     Compiler compiler(input.get(), names);
     compile_filters(compiler);
@@ -46,7 +46,8 @@ RowMapper::RowMapper(const SchemaRef& input, const TableRule& rule, const Target
   screens_ = !rule.filters.empty() || !rule.lookups.empty() || !rule.events.empty();
   follows_filter_ = std::ranges::count(is_followed_, true) > 0;
   fills_from_old_row_ = screens_ || !tokens_.empty() || !columns_->is_identity() ||
-                        !rule.keeps_operations() || rule.tolerates_errors();
+                        !rule.keeps_operations() || rule.tolerates_errors() || is_of_node_ ||
+                        rule.conflicts.is_given();
 }
 
 std::vector<ColumnIndex> RowMapper::identifying_columns() const {
@@ -100,7 +101,7 @@ bool RowMapper::needs_old_rows() const {
   const auto reads_beyond_key = [&](const Dependencies& reads) {
     return reads.old_row || !within_key(*input_, reads);
   };
-  return rule_.wants_old_rows || on[Toggle::update_befores] ||
+  return rule_.wants_old_rows || is_of_node_ || on[Toggle::update_befores] ||
          on.is_turned_off(Toggle::compress_updates) || on.is_turned_off(Toggle::compress_deletes) ||
          becomes_insert(RecordKind::remove) ||
          (may_insert_updates &&

@@ -25,6 +25,9 @@ class RowMapper {
   [[nodiscard]] const TableRule& rule() const { return rule_; }
   [[nodiscard]] const ColumnMap& columns() const { return *columns_; }
 
+  /// Its rules have a NODE parameter.
+  [[nodiscard]] bool is_of_node() const { return is_of_node_; }
+
   /// What the filters read.
   [[nodiscard]] const Dependencies& filtered_by() const { return filtered_by_; }
 
@@ -71,6 +74,7 @@ class RowMapper {
   std::vector<Evaluator> tokens_;
   Dependencies filtered_by_;
   Dependencies read_otherwise_;
+  bool is_of_node_;
   bool screens_ = false;
   bool follows_filter_ = false;
   bool follows_beyond_key_ = false;

@@ -5,8 +5,11 @@
 #include <optional>
 
 #include "engine/sql_session.h"
+#include "mapping/conflict_rules.h"
 #include "mapping/ddl_rules.h"
 #include "mapping/error_policy.h"
+#include "mapping/layer.h"
+#include "mapping/loop_rules.h"
 #include "mapping/names.h"
 #include "mapping/table_filter.h"
 #include "mapping/unfit_policy.h"
@@ -16,12 +19,14 @@ namespace strait {
 
 // What TABLE and MAP statements say, before any table is known.
 
-/// The first four are on unless turned off, and the others are off unless turned on.
+/// The first five are on unless turned off, and the others are off unless turned on.
 enum class Toggle : uint8_t {
   inserts,
   updates,
   deletes,
+  applications,
   trim_spaces,
+  replicates,
   truncates,
   update_befores,
   compress_updates,
@@ -59,6 +64,10 @@ class Toggles {
     return (*this)[kind == RecordKind::insert   ? Toggle::inserts
                    : kind == RecordKind::update ? Toggle::updates
                                                 : Toggle::deletes];
+  }
+
+  [[nodiscard]] bool takes_origin(bool is_replicated) const {
+    return (*this)[is_replicated ? Toggle::replicates : Toggle::applications];
   }
 
   /// The operation that a change becomes on the target.
@@ -153,6 +162,10 @@ struct TableRule {
   std::vector<EventAction> events;
   std::shared_ptr<TableRule> exceptions;
 
+  ConflictRules conflicts;
+  Layer layer = Layer::copy;
+  std::string journal_set;
+
   /// Whether the target's columns must be exactly the source's.
   [[nodiscard]] bool mirrors_columns() const {
     return toggles[Toggle::mirror_columns] && !has_column_map;
@@ -185,9 +198,17 @@ struct RuleSet {
   TableFilter globs;
   UnfitPolicy unfit;
   DdlRules ddl;
+  LoopRules loops;
+  std::optional<NodeRules> node;
+  std::vector<DeltaColumns> deltas;
   bool exact_names = false;
   bool spares_named_tables = false;  ///< From exclusions by wildcard.
   bool keeps_statistics = false;     ///< Some expression asks for them.
+
+  /// Whether the statement's conflicts are settled by the versions of rows.
+  [[nodiscard]] bool converges(const TableRule& rule) const {
+    return node && rule.target && rule.keeps_operations() && !rule.conflicts.is_given();
+  }
 
   /// Null when there is none.
   [[nodiscard]] const TableRule* find(const std::string& key) const;

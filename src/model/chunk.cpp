@@ -44,6 +44,7 @@ std::string_view to_string(RecordKind kind) {
     case RecordKind::diverge: return "diverge";
     case RecordKind::ddl: return "ddl";
     case RecordKind::counter: return "counter";
+    case RecordKind::mark: return "mark";
     case RecordKind::heartbeat: return "heartbeat";
     case RecordKind::commit: return "commit";
     case RecordKind::progress: return "progress";
@@ -116,6 +117,16 @@ void ChunkBuilder::counter(std::string_view counter) {
   append_sized(chunk_.records, counter);
 }
 
+void ChunkBuilder::mark(std::string_view mark) {
+  start(RecordKind::mark);
+  append_sized(chunk_.records, mark);
+}
+
+void ChunkBuilder::append(const Record& record, std::string_view encoded) {
+  const bool is_boundary = record.kind == RecordKind::commit || record.kind == RecordKind::progress;
+  is_boundary ? boundary(record.kind, record.position) : append_encoded(encoded);
+}
+
 void ChunkBuilder::heartbeat(const Heartbeat& heartbeat) {
   start(RecordKind::heartbeat);
   append_varint(chunk_.records, heartbeat.run);
@@ -143,6 +154,7 @@ SchemaSlot RecordReader::read_slot() {
 
 const Record* RecordReader::next() {
   if (bytes_.empty()) return nullptr;
+  last_ = bytes_.rest().data();
   record_.kind = static_cast<RecordKind>(bytes_.byte());
   switch (record_.kind) {
     case RecordKind::begin:
@@ -163,6 +175,7 @@ const Record* RecordReader::next() {
       for (uint64_t left = bytes_.varint(); left > 0; --left) record_.slots.push_back(read_slot());
       break;
     case RecordKind::reshape: record_.slot = read_slot(); break;
+    case RecordKind::mark:
     case RecordKind::counter: record_.text = bytes_.sized(); break;
     case RecordKind::diverge:
     case RecordKind::ddl:

@@ -44,6 +44,7 @@ enum class RecordKind : uint8_t {
   diverge = 'X',   ///< The table's rows changed in a way the log does not show; `text` says how.
   ddl = 'A',       ///< `text` is a SchemaChange. The slot has the table as it first was.
   counter = 'Q',   ///< `text` is a Counter.
+  mark = 'M',      ///< `text` is a Mark.
   heartbeat = 'H',
   commit = 'C',
   progress = 'P',  ///< Between transactions: the source has nothing more before `position`.
@@ -51,13 +52,17 @@ enum class RecordKind : uint8_t {
 
 [[nodiscard]] std::string_view to_string(RecordKind kind);
 
+[[nodiscard]] inline bool is_row_change(RecordKind kind) {
+  return kind == RecordKind::insert || kind == RecordKind::update || kind == RecordKind::remove;
+}
+
 /// What is known of a transaction before its first change. The views are not owned.
 struct TransactionHeader {
   std::string_view position;
   uint64_t csn = 0;  ///< For people; never decreases, and is never used to resume.
   uint64_t transaction_id = 0;
   UnixMicros commit_time = 0;
-  std::string_view origin_node;  ///< Empty when the transaction began on the source itself.
+  std::string_view origin_node;  ///< Set by the Extract of a node, and by other replication tools.
   std::string_view origin_position;
 };
 
@@ -77,7 +82,7 @@ struct Record {
   std::string_view after;         ///< Likewise.
   std::string_view tokens;        ///< Names and values that travel with a change, each sized.
   std::vector<SchemaSlot> slots;  ///< truncate
-  std::string_view text;          ///< diverge, ddl, counter
+  std::string_view text;          ///< diverge, ddl, counter, mark
   Heartbeat heartbeat;
 };
 
@@ -104,9 +109,13 @@ class ChunkBuilder {
   void diverge(SchemaSlot slot, std::string_view how);
   void ddl(SchemaSlot slot, std::string_view change);
   void counter(std::string_view counter);
+  void mark(std::string_view mark);
   void heartbeat(const Heartbeat& heartbeat);
   void commit(std::string_view resume);
   void progress(std::string_view resume);
+
+  /// Appends a record as it was read, of whatever kind.
+  void append(const Record& record, std::string_view encoded);
 
   /// Appends whole records from another builder, none of them a commit or progress record.
   void append_encoded(std::string_view records) { chunk_.records.append(records); }
@@ -137,6 +146,9 @@ class RecordReader {
 
   [[nodiscard]] bool at_end() const { return bytes_.empty(); }
 
+  /// The bytes of the record that next() gave last.
+  [[nodiscard]] std::string_view encoded() const { return {last_, bytes_.rest().data()}; }
+
   /// The records that next() has yet to give.
   [[nodiscard]] std::string_view rest() const { return bytes_.rest(); }
 
@@ -146,6 +158,7 @@ class RecordReader {
   ByteReader bytes_;
   const SchemaSet* schemas_;
   Record record_;
+  const char* last_ = nullptr;
 };
 
 /// Appends one value of a row's image, in which no two different rows look alike.

@@ -15,6 +15,8 @@ struct OperationCounts {
   uint64_t deletes = 0;
   uint64_t truncates = 0;
   uint64_t discards = 0;
+  uint64_t conflicts = 0;
+  uint64_t parked = 0;  ///< Of those, the ones that no rule could settle.
 
   void add(RecordKind kind) {
     ++(kind == RecordKind::update   ? updates
@@ -29,6 +31,8 @@ struct OperationCounts {
     deletes += other.deletes;
     truncates += other.truncates;
     discards += other.discards;
+    conflicts += other.conflicts;
+    parked += other.parked;
     return *this;
   }
 

@@ -109,6 +109,9 @@ struct TableDefinition {
   bool operator==(const TableDefinition&) const = default;
 };
 
+/// Of Strait's own tables.
+inline constexpr const char* kOwnDialect = "strait";
+
 /// The definition with the columns of `schema`, and with only what those can carry. A column keeps
 /// its native declaration while its type is the same.
 [[nodiscard]] TableDefinition with_schema(TableDefinition definition, TableSchema schema);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "mapping/expression/compiler.h"
+#include "mapping/routes.h"
 #include "params/expression_parser.h"
 #include "params/keywords.h"
 
@@ -111,18 +112,35 @@ void read_listed_columns(const Use& use) {
   use.rule.keeps_listed_columns = use.is_first_name;
 }
 
-void read_old_columns(const Use& use) {
-  Cursor& in = use.in;
-  in.expect('(');
-  do {
-    if (!in.accept("ON")) in.fail_expecting("ON");
-    in.choose({"UPDATE", "DELETE"}, "an operation");
-    const std::string_view set =
-        in.choose({"ALL", "KEY", "KEYANDMOD", "KEYINCLUDING", "ALLEXCLUDING"}, "a set of columns");
-    if (set.ends_with("CLUDING")) in.column_list();
-  } while (in.more());
-  in.expect(')');
-  use.rule.wants_old_rows = true;
+void read_layer(const Use& use) {
+  TableRule& rule = use.rule;
+  if (rule.layer != Layer::copy)
+    use.file.sources.refuse(use.origin, "a statement has only one HISTORY or JOURNAL");
+  rule.layer = use.is_first_name ? Layer::history : Layer::journal;
+  rule.toggles.set(Toggle::insert_all_records, true);
+  if (!rule.toggles.is_turned_off(Toggle::truncates)) rule.toggles.set(Toggle::truncates, true);
+  if (rule.layer != Layer::journal) return;
+  rule.journal_set = kDefaultJournalSet;
+  if (!use.in.accept('(')) return;
+  const Name set = use.in.name("the name of a set");
+  use.in.expect(')');
+  if (set.text.size() > 50 || !std::ranges::all_of(set.text, is_word_character))
+    use.file.sources.refuse(set.place.origin, "write up to 50 letters, digits and underscores");
+  rule.journal_set = set.text;
+}
+
+void check_layer(const Use& use, const TableRule& rule) {
+  const Toggles& on = rule.toggles;
+  if (rule.layer == Layer::copy ||
+      (rule.target && !rule.has_column_map && rule.key_columns.empty() && !rule.exceptions &&
+       !rule.tolerates_errors() && on[Toggle::insert_all_records] && on[Toggle::inserts] &&
+       on[Toggle::updates] && on[Toggle::deletes] && on[Toggle::truncates] &&
+       !may_share_target(rule, {}) && (rule.layer == Layer::history || rule.filters.empty())))
+    return;
+  use.file.sources.refuse(use.origin,
+                          "a history or journal has every column of one table and loses no change: "
+                          "it takes no COLMAP, KEYCOLS, error rules or IGNORE parameters, "
+                          "and a journal no filter");
 }
 
 void read_trace_options(Cursor& in) {
@@ -281,6 +299,7 @@ void add_rule(FileState& file, TableRule rule) {
   std::vector<TableRule>& rules = file.parameters.rules.rules;
   const std::string source = ascii_lower(rule.source.display());
   rule.key = source + '>' + (rule.target ? ascii_lower(rule.target->display()) : "");
+  if (rule.layer != Layer::copy) rule.key += rule.layer == Layer::history ? " history" : " journal";
   if (rule.key == "*.*>" && file.parameters.kind == FileKind::extract) rule.key = kPlainCopyKey;
   if (const size_t count = ++file.key_counts[rule.key]; count > 1)
     rule.key += fmt::format("#{}", count);
@@ -330,6 +349,16 @@ constexpr auto kClauses = std::to_array<Keyword>({
      "Makes this the exceptions map of the last MAP of the same source", read_exceptions_only},
     {"MAPEXCEPTION", kReplicat, works, "(TARGET table [, clause]...)",
      "This statement's exceptions map", read_exceptions_map},
+    {"COMPARECOLS", kReplicat, works, "(ON UPDATE set, ON DELETE set)",
+     "A row whose columns of the set lack the change's old values is in conflict. A set is ALL, "
+     "KEY, KEYANDMOD, KEYINCLUDING (column, ...) or ALLEXCLUDING (column, ...)",
+     read_old_columns},
+    {"RESOLVECONFLICT", kReplicat, works, "(conflict, (name, method [, COLS (column, ...)]), ...)",
+     "Settles one kind of conflict by OVERWRITE, IGNORE, DISCARD, USEDELTA, or USEMAX, USEMAXEQ, "
+     "USEMIN or USEMINEQ (column)",
+     read_conflict_resolution},
+    {"HISTORY JOURNAL", kReplicat, own, "[(set)]",
+     "Writes the history or the journal that stands beside the TARGET", read_layer},
     {"REPERROR", kGroups, works, "(error, response)", "As the parameter, for this statement",
      read_error_rule},
     {"HANDLECOLLISIONS NOHANDLECOLLISIONS", kReplicat, works, "",
@@ -346,9 +375,6 @@ constexpr auto kClauses = std::to_array<Keyword>({
     {"THREAD THREADRANGE", kReplicat, notice, "(threads)", "Strait applies changes in order"},
     {"COORDINATED", kReplicat, notice, "", "Strait applies changes in order"},
     {"INSERTAPPEND NOINSERTAPPEND", kReplicat, notice, "", "It is for Oracle"},
-
-    {"COMPARECOLS", kReplicat, later, "(ON UPDATE set, ON DELETE set)", "", read_old_columns},
-    {"RESOLVECONFLICT", kReplicat, later, "(conflict, (name, method), ...)", ""},
 
     {"FETCHCOLS FETCHCOLSEXCEPT FETCHMODCOLS FETCHMODCOLSEXCEPT", kExtract, refused,
      "(column, ...)", "Strait takes all values from the log"},
@@ -381,6 +407,7 @@ void read_table_statement(const Use& use) {
   while (use.in.more()) read_clause(file, use.in, rule);
   check_expressions(file, rule);
   check_target(use, rule);
+  check_layer(use, rule);
   if (rule.toggles[Toggle::pass_through]) pass_through(use, rule);
   file.lost_rule = false;
   if (rule.key != kExceptionsMark) {

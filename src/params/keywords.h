@@ -133,6 +133,19 @@ void read_ddl(const Use& use);
 void read_ddl_error(const Use& use);
 void read_sequence(const Use& use);
 
+/// Takes an option of TRANLOGOPTIONS if it is about loops.
+bool read_loop_option(const Use& use);
+void read_excluded_tag(const Use& use);
+void read_own_tag(const Use& use);
+void read_trace_table(const Use& use);
+void read_node(const Use& use);
+void read_delta_columns(const Use& use);
+void read_old_columns(const Use& use);
+void read_conflict_resolution(const Use& use);
+
+/// Once the whole file is read.
+void check_active_rules(FileState& file);
+
 /// Skips `FORMAT RELEASE x.y`, past its first word.
 void read_format(const Use& use, Origin origin);
 void read_output(const Use& use);

@@ -111,7 +111,7 @@ void read_option(const Use& use, std::initializer_list<Options> groups) {
 void read_options(const Use& use, std::initializer_list<Options> groups) {
   use.in.more();
   do {
-    read_option(use, groups);
+    if (use.keyword != "TRANLOGOPTIONS" || !read_loop_option(use)) read_option(use, groups);
   } while (use.in.more());
 }
 
@@ -156,6 +156,8 @@ void read_database_options(const Use& use) {
       named.host = in.argument("a host");
     } else if (in.accept("CONNECTIONPORT")) {
       named.port = std::to_string(in.number("a port", 1, UINT16_MAX));
+    } else if (in.accept("SETTAG")) {
+      read_own_tag(use);
     } else {
       read_option(
           use,
@@ -167,7 +169,7 @@ void read_database_options(const Use& use) {
             "NOCATALOGCONNECT SPTHREAD NOSPTHREAD TDSPACKETSIZE= TRUSTEDCONNECTION USEODBC "
             "SHOWINFOMESSAGES SHOWWARNINGS SKIPTEMPLOB NOSKIPTEMPLOB DISABLECOMMITNOWAIT",
             "It tunes a database driver that Strait does not use"},
-           {Support::later, "SETTAG= DECRYPTPASSWORD=", ""},
+           {Support::later, "DECRYPTPASSWORD=", ""},
            {Support::refused,
             "NOSUPPRESSTRIGGERS DEFERREFCONST NOLIMITROWS ENABLE_INSTANTIATION_FILTERING "
             "ALLOWLOBDATATRUNCATE EMPTYLOBSTRING= NOFETCHLOBS USEREPLICATIONUSER",
@@ -195,10 +197,10 @@ void read_log_options(const Use& use) {
         "NOUSENATIVEOBJSUPPORT FETCHPARTIALLOB FETCHPARTIALXML FETCHPARTIALJSON GETMETADATAFROMVAM "
         "INCLUDEREGIONID STREAMINGOPTIONS=",
         "It tunes a log reader that Strait does not use"},
-       {Support::later,
-        "FILTERTABLE= EXCLUDEFILTERTABLE= EXCLUDETAG= INCLUDETAG= EXCLUDEUSER= EXCLUDEUSERID= "
+       {Support::refused,
+        "FILTERTABLE= EXCLUDEFILTERTABLE= EXCLUDETAG= EXCLUDEUSER= INCLUDETAG= EXCLUDEUSERID= "
         "EXCLUDETRANS=",
-        ""}});
+        "Strait tells transactions apart by EXCLUDETAG, EXCLUDEUSER and FILTERTABLE"}});
 }
 
 void read_fetch_options(const Use& use) {
@@ -223,6 +225,13 @@ void read_ddl_options(const Use& use) {
                                         : rules.keeps_dropped_columns) = true;
       continue;
     }
+    if (const std::string word = in.peek_word(); word == "GETREPLICATES" ||
+                                                 word == "IGNOREREPLICATES" ||
+                                                 word == "GETAPPLOPS" || word == "IGNOREAPPLOPS") {
+      (word.ends_with("OPS") ? rules.takes_applications : rules.takes_replicated) =
+          in.word().starts_with("GET");
+      continue;
+    }
     read_option(use, {{Support::notice, "REPORT NOREPORT MAPDERIVED",
                        "Each schema change is reported, and an index follows its table"},
                       {Support::notice,
@@ -232,7 +241,6 @@ void read_ddl_options(const Use& use) {
                        "MAXRETRIES= ENCRYPTKEY= BLOWFISH AES128 AES192 AES256",
                        "It is for Oracle"},
                       {Support::later,
-                       "GETREPLICATES IGNOREREPLICATES GETAPPLOPS IGNOREAPPLOPS "
                        "NOMAPDERIVED IGNOREMAPPING MAPSCHEMAS MAPSESSIONSCHEMA= CROSSRENAME "
                        "NOCROSSRENAME CAPTUREGLOBALTEMPTABLE USEOWNERFORSESSION",
                        ""}});

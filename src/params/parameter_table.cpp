@@ -310,7 +310,9 @@ constexpr auto kParameters = std::to_array<Keyword>({
      "The login. With ENCRYPTKEY, the password is as ENCRYPT PASSWORD wrote it", read_login},
     {"PASSWORD", kProcesses, works, "password", "The login's password", read_login},
     {"DBOPTIONS", kProcesses, works, "option, ...",
-     "HOST and CONNECTIONPORT give the database's address. Tuning options and SUPPRESSTRIGGERS get "
+     "HOST and CONNECTIONPORT give the database's address, and SETTAG {hex | NULL} a Replicat's "
+     "tag, "
+     "which is 00 without it. Tuning options and SUPPRESSTRIGGERS get "
      "a notice; the others are refused",
      read_database_options},
     {"USERIDALIAS", kProcesses, works, "alias [DOMAIN domain]", "A login from the credential store",
@@ -500,6 +502,22 @@ constexpr auto kParameters = std::to_array<Keyword>({
      "Toggle, off: an update that takes a row into or out of the filter becomes an insert or a "
      "delete",
      read_toggle<Toggle::follow_filter>},
+    {"GETAPPLOPS IGNOREAPPLOPS", kGroups, works, "",
+     "Toggle, on: takes the changes that no marker shows to be a Replicat's",
+     read_toggle<Toggle::applications>},
+    {"GETREPLICATES IGNOREREPLICATES", kGroups, works, "",
+     "Toggle, off: takes the changes that a marker shows to be a Replicat's",
+     read_toggle<Toggle::replicates>},
+    {"EXCLUDETAG", kGroups, works, "{hex | + | NULL}",
+     "A marker: transactions with this tag, with any, or with none", read_excluded_tag},
+    {"TRACETABLE", kGroups, works, "[table]",
+     "In an Extract, as FILTERTABLE. A Replicat's transactions count as writing to it",
+     read_trace_table},
+    {"NODE", kGroups, own,
+     "name [, PEERS (name, ...), LOCALTRAIL trail] [, PREFER name] [, MESH name]",
+     "Makes the group's database a node that converges with its peers", read_node},
+    {"DELTACOLS", kReplicat, own, "table (column, ...), ...",
+     "Columns of a node in which concurrent changes add up", read_delta_columns},
     {"INCLUDETABLES EXCLUDETABLES", kReplicat, own, "'glob', ...",
      "Narrows all statements, as `--tables` and `--exclude` do", read_globs},
     {"UNFIT", kReplicat, own, "'case=action,...'",
@@ -514,13 +532,14 @@ constexpr auto kParameters = std::to_array<Keyword>({
 
     // Those whose options decide.
     {"TRANLOGOPTIONS", kExtract, works, "option, ...",
-     "Options that place or tune the log reader get a notice; those that exclude transactions are "
-     "not supported yet",
+     "EXCLUDETAG, EXCLUDEUSER user and FILTERTABLE table are markers of a Replicat's work. Options "
+     "that place or tune the log reader get a notice",
      read_log_options},
     {"FETCHOPTIONS", kExtract, works, "option, ...",
      "Choices of snapshot get a notice; the others are refused", read_fetch_options},
     {"DDLOPTIONS", kGroups, works, "option, ...",
-     "Strait's own KEEPDROPPEDTABLES and KEEPDROPPEDCOLUMNS leave those on the target. Options for "
+     "Strait's own KEEPDROPPEDTABLES and KEEPDROPPEDCOLUMNS leave those on the target. "
+     "GETREPLICATES, GETAPPLOPS and their opposites are as the parameters, for DDL. Options for "
      "Oracle get a notice; the others are not supported yet",
      read_ddl_options},
     {"DDL", kGroups, works,
@@ -588,9 +607,6 @@ constexpr auto kParameters = std::to_array<Keyword>({
      notice, "[option]...", kTuning},
     {"USERID USERIDALIAS SOURCEDB TARGETDB", kManager, notice, "login ...",
      "Manager needs no database"},
-
-    {"GETAPPLOPS IGNOREAPPLOPS GETREPLICATES IGNOREREPLICATES", kGroups, later, "", ""},
-    {"EXCLUDETAG TRACETABLE", kGroups, later, "[marker]", ""},
 
     {"DDLSUBST", kGroups, refused, "rule ...", "A trail has what a statement did, not its text"},
     {"CUSEREXIT", kGroups, refused, "library ...", "Strait has no user exits"},

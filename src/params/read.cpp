@@ -84,12 +84,13 @@ void conclude(FileState& file) {
         *file.idle_encryption,
         "ENCRYPTTRAIL has no effect. It binds the trails after it, and none follows");
   }
+  check_active_rules(file);
   if (rules.rules.empty()) return;
-  std::set<std::tuple<size_t, std::string>> pairs;
+  std::set<std::tuple<size_t, Layer, std::string>> pairs;
   for (const TableRule& rule : rules.rules) {
     const std::string pair =
         rule.source.display() + '>' + (rule.target ? rule.target->display() : "");
-    const bool is_repeat = !pairs.emplace(rule.trail, ascii_lower(pair)).second;
+    const bool is_repeat = !pairs.emplace(rule.trail, rule.layer, ascii_lower(pair)).second;
     if (is_repeat && !rule.toggles[Toggle::duplicate_maps] &&
         (rule.target || file.parameters.kind == FileKind::extract)) {
       file.sources.notice(rule.place.origin,

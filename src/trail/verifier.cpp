@@ -1,4 +1,5 @@
 #include "trail/verifier.h"
+#include "model/mark.h"
 #include "model/schema_change.h"
 
 namespace strait::trail {
@@ -45,6 +46,7 @@ void Verifier::check_record(const Record& record, const Chunk& block) {
       resume_ = record.position;
       break;
     case RecordKind::ddl: std::ignore = parse_change(record.text); break;
+    case RecordKind::mark: std::ignore = parse_mark(record.text); break;
     case RecordKind::counter: std::ignore = parse_counter(record.text); break;
     case RecordKind::insert:
     case RecordKind::update:

@@ -107,8 +107,13 @@ def wait_for_target_to_follow(pipeline):
 
 def test_every_failpoint_is_in_a_stage_that_is_tested_here():
     # A replay needs discards, so test_prm_errors.py has those of its stage, and
-    # test_link_crashes.py has those of a link.
-    stages = {name.split(".")[0] for name in failpoints()} - {"replay", "pump", "collect"}
+    # test_link_crashes.py has those of a link. test_both_ways.py has those of a node.
+    stages = {name.split(".")[0] for name in failpoints()} - {
+        "replay",
+        "pump",
+        "collect",
+        "converge",
+    }
 
     assert stages == {"setup", "load", "trail", "capture", "apply", "remove"}
 

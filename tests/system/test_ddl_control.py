@@ -301,7 +301,7 @@ def test_a_statement_that_outlives_its_run_is_waited_for(pipeline_between, new_p
     pipeline = loaded(pipeline_between("postgresql-mysql"), TABLES)
     pipeline.source.execute("ALTER TABLE t ADD c int DEFAULT 5; CREATE INDEX ON t (c)")
     waiting = """SELECT 1 FROM information_schema.processlist
-        WHERE info LIKE 'ALTER TABLE%' AND db = database()"""
+        WHERE info LIKE '%ALTER TABLE `%' AND id <> connection_id() AND db = database()"""
     with pipeline.target.session() as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM t")

@@ -1,7 +1,10 @@
 """Schema changes on MySQL and MariaDB arrive by themselves, in order with the rows."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from harness import wait_until
 from support.definitions import assert_mirrored, loaded, reloads, table_names
 
 PAIRS = ["mysql-mysql", "mariadb-mariadb", "mysql-postgresql", "mariadb-sqlite", "mariadb-mysql"]
@@ -141,6 +144,29 @@ def test_a_change_between_a_snapshot_and_its_first_read_counts_once(mysql_pipeli
     source.execute(f"UPDATE t SET a = a + 1; {change}")
     strait.resume()
     strait.wait()
+    mysql_pipeline.catch_up()
+    assert_mirrored(mysql_pipeline)
+
+
+def test_ddl_that_waits_for_a_load_does_not_hold_the_load_up_in_turn(mysql_pipeline):
+    source, tables = mysql_pipeline.source, ("one", "two")
+    digits = "(" + " UNION ".join(f"SELECT {n} n" for n in range(10)) + ")"
+    for table in tables:
+        source.execute(
+            f"CREATE TABLE {table} AS SELECT a.n FROM {digits} a, {digits} b, {digits} c, {digits} d"
+        )
+    strait = mysql_pipeline.start("--until-caught-up", failpoint="load.after_create:1:pause")
+    strait.wait_until_paused()
+    waiting = "SELECT count(*) FROM information_schema.processlist WHERE state LIKE '%metadata lock'"
+    with ThreadPoolExecutor() as threads:
+        changes = [threads.submit(source.execute, f"ALTER TABLE {t} ADD c int") for t in tables]
+        wait_until(lambda: source.value(waiting + " AND id <> connection_id()") == 2, "the DDL")
+        strait.resume()
+        try:
+            for change in changes:
+                change.result(timeout=30)
+        finally:
+            strait.kill()
     mysql_pipeline.catch_up()
     assert_mirrored(mysql_pipeline)
 

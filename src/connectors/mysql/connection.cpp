@@ -14,6 +14,7 @@
 
 #include "base/wait.h"
 #include "connectors/mysql/address.h"
+#include "connectors/mysql/marks.h"
 
 // This one relies on what mysql.h declares.
 using uchar = unsigned char;
@@ -235,6 +236,10 @@ void Connection::allow_one_statement_only() {
   if (mysql_set_server_option(state_->handle.get(), MYSQL_OPTION_MULTI_STATEMENTS_OFF) != 0) {
     state_->fail("set up a session");
   }
+}
+
+void Connection::define(std::string_view action, std::string_view sql) {
+  query(action, marked_ddl(sql, mark));
 }
 
 void Connection::stream(std::string_view action, std::string_view sql, const RowSink& sink) {

@@ -63,6 +63,9 @@ class Connection {
   /// One statement, whose whole result is held in memory.
   std::vector<ResultRow> query(std::string_view action, std::string_view sql);
 
+  /// One statement of DDL, which carries `mark`.
+  void define(std::string_view action, std::string_view sql);
+
   /// One statement, whose rows go to `sink` as they arrive. If the sink throws, the connection
   /// ends.
   void stream(std::string_view action, std::string_view sql, const RowSink& sink);
@@ -116,6 +119,8 @@ class Connection {
 
   /// Equal only for the very same database on the very same server, whatever the address.
   [[nodiscard]] std::string database_identity();
+
+  std::string mark;  ///< For the binary log, of what this session writes. Empty for none.
 
  private:
   struct State;

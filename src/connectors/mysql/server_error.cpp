@@ -112,6 +112,9 @@ const char* sqlstate_of(unsigned code) {
     case 3140:
     case 3854:
     case 3988: return sqlstate::kBadValue;
+    case 1020:
+    case 1205:
+    case 1213: return sqlstate::kContention;
     case 1644: return sqlstate::kRaised;
     case 1021:
     case 1037:

@@ -41,7 +41,7 @@ std::string column_declaration(const std::string& name, std::string_view type, b
 void create_table(Database& database, const TablePlan& plan) {
   const std::string action = "create table " + plan.target.name;
   for (const Finding& finding : check_tables(&database, {&plan, 1})) {
-    if (finding.severity == Finding::Severity::problem) {
+    if (finding.severity == Finding::Severity::problem && plan.definition.dialect != kOwnDialect) {
       throw Error("cannot " + action, finding.message, finding.remedy);
     }
   }

@@ -93,6 +93,17 @@ void Writer::find(const RowSearch& search, const std::function<void(Row)>& sink)
   }
 }
 
+/// The transaction has the whole database to itself.
+void Writer::lock(std::span<const RowChange> rows, std::span<const ColumnIndex> wanted,
+                  const std::function<void(Row)>& sink) {
+  std::vector<Value> key;
+  for (const RowChange& row : rows) {
+    key.clear();
+    for (const ColumnIndex i : binding_.match) key.push_back(row.before[i]);
+    find({binding_.match, key, wanted, 1}, sink);
+  }
+}
+
 void Writer::insert_rows(std::span<const Value> values) {
   database_.require_transaction();
   const size_t width = all_columns_.size();

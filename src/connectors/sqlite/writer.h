@@ -17,6 +17,9 @@ class Writer final : public TableWriter {
   void write(const RowSet& set) override;
   void find(const RowSearch& search, const std::function<void(Row)>& sink) override;
 
+  void lock(std::span<const RowChange> rows, std::span<const ColumnIndex> wanted,
+            const std::function<void(Row)>& sink) override;
+
   /// Inserts whole rows that follow one another.
   void insert_rows(std::span<const Value> values);
 

@@ -61,7 +61,10 @@ void ExtractSetup::choose(Source& source) {
   const Parameters& parameters = own_.parameters;
   const std::vector<TableEntry> all = source.catalog().list_tables();
   const std::string& database = own_.state.database = source.catalog().database_identity();
-  const std::map<TableId, bool> standby = Trandata(own_.home, database).list();
+  std::map<TableId, bool> standby = Trandata(own_.home, database).list();
+  for (const TableEntry& entry : all) {
+    if (parameters.rules.loops.has_table(entry.name)) standby.emplace(entry.id, false);
+  }
   std::vector<TableName> names(all.size());
   std::ranges::transform(all, names.begin(), &TableEntry::name);
   // A table that was renamed or dropped keeps the name that it was chosen under.

@@ -6,6 +6,7 @@
 #include "base/random_id.h"
 #include "base/task_group.h"
 #include "base/wait.h"
+#include "capture/node_stamper.h"
 #include "manager/groups/extract_setup.h"
 #include "manager/groups/outputs.h"
 #include "manager/groups/pump.h"
@@ -192,42 +193,47 @@ class OwnExtract {
     group_.environment.session = session.get();
     group_.run_opening_statements(*session);
     Wakeup heartbeat_now;
-    run_extract({.open_stream =
-                     [&](const Position& resume, std::stop_token token) {
-                       auto stream = own_.open_source(setup_.ledger, std::move(token))
-                                         ->stream(resume <= state_.gap ? "" : resume);
-                       group_.steering.set_up_done();
-                       return stream;
-                     },
-                 .trails = trails,
-                 .rules = own_.parameters.rules,
-                 .tables = setup_.tables(),
-                 .has_other_tables = true,
-                 .environment = group_.environment,
-                 .files = own_.home.files(),
-                 .discards = group_.next_discard_options(),
-                 .first = state_.start.first,
-                 .on_first = [&](const Gate& gate) { note_first(gate); },
-                 .end_time = group_.end_time(),
-                 .clock = system_clock(),
-                 .run = run_,
-                 .heartbeat_now = &heartbeat_now,
-                 .rollovers = &group_.steering.rollovers,
-                 .on_durable =
-                     [&](const CapturedBatch& batch, const std::stop_token& token) {
-                       for (const ExtractOutput& trail : trails) {
-                         if (!outputs[trail.number].remote)
-                           group_.activity.note_written(trail.name, trail.writer->durable_end());
-                       }
-                       if (state_.start && batch.last.time != 0) {
-                         state_.start = {};
-                         own_.save_state();
-                       }
-                       if (batch.is_current) setup_.forget_dropped_tables();
-                       group_.count(0, batch, token);
-                       return !(until_caught_up && batch.is_current);
-                     }},
-                stop);
+    run_extract(
+        {.open_stream =
+             [&](const Position& resume, std::stop_token token) {
+               auto stream = own_.open_source(setup_.ledger, std::move(token))
+                                 ->stream(resume <= state_.gap ? "" : resume);
+               group_.steering.set_up_done();
+               return stream;
+             },
+         .trails = trails,
+         .rules = own_.parameters.rules,
+         .tables = setup_.tables(),
+         .has_other_tables = true,
+         .environment = group_.environment,
+         .files = own_.home.files(),
+         .discards = group_.next_discard_options(),
+         .scratch_directory = own_.home.scratch_path(),
+         .last_stamp = own_.parameters.rules.node
+                           ? last_stamp(own_.home.trail(trails.front().name), *writers.front())
+                           : 0,
+         .first = state_.start.first,
+         .on_first = [&](const Gate& gate) { note_first(gate); },
+         .end_time = group_.end_time(),
+         .clock = system_clock(),
+         .run = run_,
+         .heartbeat_now = &heartbeat_now,
+         .rollovers = &group_.steering.rollovers,
+         .on_durable =
+             [&](const CapturedBatch& batch, const std::stop_token& token) {
+               for (const ExtractOutput& trail : trails) {
+                 if (!outputs[trail.number].remote)
+                   group_.activity.note_written(trail.name, trail.writer->durable_end());
+               }
+               if (state_.start && batch.last.time != 0) {
+                 state_.start = {};
+                 own_.save_state();
+               }
+               if (batch.is_current) setup_.forget_dropped_tables();
+               group_.count(0, batch, token);
+               return !(until_caught_up && batch.is_current);
+             }},
+        stop);
   }
 
   static void note_first(const Gate& gate) {

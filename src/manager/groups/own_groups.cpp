@@ -73,11 +73,13 @@ std::unique_ptr<Source> OwnGroup::open_source(Ledger& ledger, std::stop_token st
   return registry.open_source(url, context, std::move(stop));
 }
 
-FileTrail OwnGroup::await_input(Group& group, bool waits, const std::stop_token& stop) const {
-  FileTrail trail = home.trail(state.input, parameters.requires_encryption);
+FileTrail OwnGroup::await_trail(const std::string& name, Group& group, bool waits,
+                                const std::stop_token& stop) const {
+  FileTrail trail =
+      home.trail(home.trail_name(name), name == state.input && parameters.requires_encryption);
   const auto exists = [&] { return home.files().exists(trail.directory().end_path()); };
   if (!waits || exists()) return trail;
-  log::info("waiting for the first file of " + state.input);
+  log::info("waiting for the first file of " + name);
   group.steering.set_up_done();
   group.activity.note_end(0);
   while (!exists() || !trail.directory().published_end())
@@ -88,7 +90,10 @@ FileTrail OwnGroup::await_input(Group& group, bool waits, const std::stop_token&
 void release_database(OwnGroup& own) {
   GroupState& state = own.state;
   if (state.kind == GroupKind::replicat) {
-    own.registry.open_target(own.url, {})->forget(state.id);
+    release_target(*own.registry.open_target(own.url, {}), state.id, own.parameters.rules);
+    if (const std::optional<NodeRules>& node = own.parameters.rules.node)
+      own.home.trail(own.home.trail_name(node->local_trail))
+          .forget_readers(node_reader_name(state.id));
   } else if (state.kind == GroupKind::extract) {
     FileLedger ledger(own.home.files(), own.ledger_path());
     own.open_source(ledger, {})->remove();

@@ -26,7 +26,11 @@ struct OwnGroup {
   [[nodiscard]] std::unique_ptr<Source> open_source(Ledger& ledger, std::stop_token stop) const;
 
   /// Waits for a writer to create the trail that it reads, unless it is to end with that trail.
-  [[nodiscard]] FileTrail await_input(Group& group, bool waits, const std::stop_token& stop) const;
+  [[nodiscard]] FileTrail await_input(Group& group, bool waits, const std::stop_token& stop) const {
+    return await_trail(state.input, group, waits, stop);
+  }
+  [[nodiscard]] FileTrail await_trail(const std::string& name, Group& group, bool waits,
+                                      const std::stop_token& stop) const;
 };
 
 /// Makes the source keep its log for the Extract. False when there is no table to keep it of.

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "base/log.h"
-#include "base/random_id.h"
 #include "base/wait.h"
 #include "manager/groups/own_groups.h"
 #include "manager/groups/start_point.h"
@@ -18,7 +17,7 @@ class OwnReplicat {
         state_(own.state),
         group_(group),
         ends_(ends_with_trail),
-        lease_{own.state.id, random_id()} {}
+        lease_(new_lease(own.state.id, own.parameters, own.state.checkpoint_table)) {}
 
   bool run(const std::stop_token& stop) {
     require_no_replay(own_.home.files(),
@@ -104,8 +103,15 @@ class OwnReplicat {
                          checkpoint->resume, partial.discards_size);
     ReplicatOptions options = group_.replicat_options(stop);
     options.skipped = state_.skipped;
-    Replicat replicat({*target, *reader, rules, group_.environment, discards},
-                      {*checkpoint, std::nullopt, partial}, options);
+    std::optional<NodeContext> node;
+    if (rules.node) {
+      node = {state_.id, own_.await_trail(rules.node->local_trail, group_, !ends_, stop),
+              open_target(stop)};
+      node->fences->join(lease_);
+    }
+    Replicat replicat(
+        {*target, *reader, rules, group_.environment, discards, node ? &*node : nullptr},
+        {*checkpoint, std::nullopt, partial}, options);
     const auto release_trail = [&] {
       if (state_.is_task && !own_.parameters.purges_trail) return;  // It may run again.
 

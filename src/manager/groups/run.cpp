@@ -303,7 +303,7 @@ ReplayReport replay_own_group(const Registry& registry, const Home& home, const 
   Activity activity(own.home, own.state);
   Group group(activity, own.parameters, own.home.resolve(own.state.input));
   const auto target = registry.open_target(own.url, stop);
-  const Lease lease{own.state.id, random_id()};
+  const Lease lease = new_lease(own.state.id, own.parameters, own.state.checkpoint_table);
   target->take_over(lease);
   group.set_up_session(*target);
   return replay_discards(*target, lease, {own.parameters.rules}, group.environment, home.files(),

@@ -107,7 +107,8 @@ std::optional<Position> find_next_transaction(const FileTrail& trail, const Posi
         position = record->transaction.position;
       } else if (record->kind != RecordKind::commit && record->kind != RecordKind::progress &&
                  record->kind != RecordKind::heartbeat && record->kind != RecordKind::reshape &&
-                 record->kind != RecordKind::counter && !position.empty() && position >= resume) {
+                 record->kind != RecordKind::counter && record->kind != RecordKind::mark &&
+                 !position.empty() && position >= resume) {
         return true;
       }
     }

@@ -19,7 +19,7 @@ std::string block_of(const OperationCounts& counts, Statistics::Period period, U
                      const StatisticsView& view, UnixMicros now) {
   std::string text = fmt::format("\n*** {} statistics since {} ***\n", kPeriodNames.at(period),
                                  format_local_time(since));
-  if (counts.operations() + counts.discards == 0)
+  if (counts.operations() + counts.discards + counts.conflicts == 0)
     return text + "\n        No database operations have been performed.\n";
   const double periods = view.rate ? static_cast<double>(std::max<UnixMicros>(now - since, 1)) /
                                          static_cast<double>(view.rate->second.count())
@@ -36,6 +36,10 @@ std::string block_of(const OperationCounts& counts, Statistics::Period period, U
   if (counts.truncates > 0) add_row("truncates", counts.truncates);
   add_row("discards", counts.discards);
   add_row("operations", counts.operations());
+  if (counts.conflicts == 0) return text;
+  add_row("CDR conflicts", counts.conflicts);
+  add_row("CDR resolutions succeeded", counts.conflicts - counts.parked);
+  add_row("CDR resolutions failed", counts.parked);
   return text;
 }
 
@@ -70,6 +74,13 @@ std::string Statistics::encode() const {
       for (const auto counter : kCounters) append_varint(bytes, counts.*counter);
     }
   }
+  // Last, as the process of an earlier release sends none.
+  for (const Counts& period : periods) {
+    for (const auto& [route, counts] : period.tables) {
+      append_varint(bytes, counts.conflicts);
+      append_varint(bytes, counts.parked);
+    }
+  }
   return bytes;
 }
 
@@ -82,6 +93,13 @@ Statistics Statistics::decode(std::string_view bytes) {
       const std::string source(in.sized());
       OperationCounts& counts = period.tables[{source, std::string(in.sized())}];
       for (const auto counter : kCounters) counts.*counter = in.varint();
+    }
+  }
+  for (Counts& period : statistics.periods) {
+    for (auto& [route, counts] : period.tables) {
+      if (in.empty()) break;
+      counts.conflicts = in.varint();
+      counts.parked = in.varint();
     }
   }
   return statistics;

@@ -17,9 +17,11 @@ struct ChangeContext {
   uint64_t file_sequence = 0;
   uint64_t file_offset = 0;
   uint64_t ordinal = 0;  ///< Differs from that of the change before.
+  int64_t rank = 0;      ///< In a Replicat: its place in its transaction from 1.
   bool is_first = true;
   bool is_last = true;
-  bool is_load = false;  ///< A row that was read from its table, not from the log.
+  bool is_replicated = false;  ///< By the markers that the file names.
+  bool is_load = false;        ///< A row that was read from its table, not from the log.
 };
 
 /// What expressions remember of a group's work so far. It goes back with a rollback.

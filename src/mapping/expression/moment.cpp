@@ -35,15 +35,15 @@ std::optional<Moment> join_parts(const MomentParts& parts) {
 }
 
 MomentParts split_moment(Moment moment) {
-  const int64_t seconds = whole_units(moment, kMicrosInSecond);
-  const absl::CivilSecond civil = kEpoch + seconds;
-  return {civil.year(),
-          civil.month(),
-          civil.day(),
-          civil.hour(),
-          civil.minute(),
-          civil.second(),
-          moment - seconds * kMicrosInSecond};
+  const int64_t day = whole_units(moment, kMicrosInDay);
+  const int64_t micros = moment - day * kMicrosInDay;
+  const int64_t seconds = micros / kMicrosInSecond;
+  // Abseil walks the years one by one, and most calls in a row are for one day.
+  thread_local std::pair<int64_t, absl::CivilDay> last(0, kEpoch);
+  if (last.first != day) last = {day, absl::CivilDay(kEpoch) + day};
+  const absl::CivilDay& civil = last.second;
+  return {civil.year(), civil.month(),           civil.day(), seconds / 3600, seconds / 60 % 60,
+          seconds % 60, micros % kMicrosInSecond};
 }
 
 std::optional<int64_t> take_digits(std::string_view& text, size_t least, size_t most) {

@@ -42,6 +42,9 @@ class Groups:
         self.started.append(Strait("run", group, "--home", self.home, *flags, **options))
         return self.started[-1]
 
+    def run(self, *arguments):
+        return run_strait(*arguments, "--home", self.home)
+
     def capture(self, *transactions, check=True):
         for transaction in transactions:
             self.source.execute(f"BEGIN; {transaction}; COMMIT")

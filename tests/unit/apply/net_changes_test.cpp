@@ -48,6 +48,10 @@ class Merging : public ::testing::Test, private TableWriter {
   Reordering reordering;
 
  private:
+  void lock(std::span<const RowChange> /*rows*/, std::span<const ColumnIndex> /*wanted*/,
+            const std::function<void(Row)>& /*sink*/) override {
+    ADD_FAILURE() << "merging locks nothing";
+  }
   void find(const RowSearch& /*search*/, const std::function<void(Row)>& /*sink*/) override {
     ADD_FAILURE() << "merging reads nothing";
   }

@@ -4,13 +4,17 @@
 
 #include <algorithm>
 
+#include "base/log.h"
+#include "connectors/mysql/address.h"
 #include "connectors/mysql/canonical.h"
 #include "connectors/mysql/inspect/log_state.h"
 #include "connectors/mysql/inspect/selected.h"
 #include "connectors/mysql/key_ranges.h"
+#include "connectors/mysql/marks.h"
 #include "connectors/mysql/sql.h"
 #include "connectors/mysql/target/check.h"
 #include "connectors/mysql/target/state.h"
+#include "model/mark.h"
 
 namespace strait::mysql {
 namespace {
@@ -157,11 +161,17 @@ class MysqlInspector final : public Inspector {
   void begin_repair(const TableName& table) override {
     require_safe_to_write(connection_, table);
     may_warn_ = computes_values(read_columns(connection_, table), read_indexes(connection_, table));
+    const bool marks = can_mark();
     connection_.execute(kRepair,
                         fmt::format("{}, autocommit = 0, lock_wait_timeout = 2", kRepairSettings));
     connection_.execute("lock " + table.display(),
-                        fmt::format("LOCK TABLES {} WRITE", quote_table(table)));
+                        fmt::format("LOCK TABLES {} WRITE{}", quote_table(table),
+                                    marks ? fmt::format(", {} WRITE", kRepairMarkTable) : ""));
     repairing_ = true;
+    if (!marks) return;
+    connection_.execute(
+        kRepair, insert_mark(kRepairMarkTable, repair_mark(parse_address(connection_.url()).user)));
+    connection_.execute(kRepair, delete_mark(kRepairMarkTable));
   }
 
   std::optional<std::string> try_statements(std::span<const std::string> statements) override {
@@ -230,6 +240,22 @@ class MysqlInspector final : public Inspector {
                         : beside_lock_.emplace(connection_.url(), connection_.stop());
   }
 
+  /// Only where Strait applies changes can a capture be leaving out Strait's writes.
+  bool can_mark() {
+    if (can_mark_) return *can_mark_;
+    can_mark_ = keeps_binary_log(connection_) && has_state_tables(connection_);
+    try {
+      if (*can_mark_ && !read_table(connection_, {connection_.database(), kRepairMarkTable}))
+        connection_.execute(kRepair, fmt::format("CREATE TABLE IF NOT EXISTS {} LIKE {}",
+                                                 kRepairMarkTable, kMarkTable));
+    } catch (const ServerError& error) {
+      if (!error.lacks_privilege()) throw;
+      log::warn("without CREATE on the target, a capture there takes repairs for others' writes");
+      can_mark_ = false;
+    }
+    return *can_mark_;
+  }
+
   void end_repair(const char* how) {
     for (const char* statement : {how, "UNLOCK TABLES", "SET autocommit = 1"})
       connection_.execute(kRepair, statement);
@@ -240,6 +266,7 @@ class MysqlInspector final : public Inspector {
   std::optional<Connection> beside_lock_;
   ServerCharsets charsets_;
   std::map<TableName, std::vector<DeclaredColumn>> columns_;
+  std::optional<bool> can_mark_;
   bool repairing_ = false;
   bool may_warn_ = false;
 };

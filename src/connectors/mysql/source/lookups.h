@@ -24,6 +24,8 @@ struct SourceLookups {
   std::string dialect;
   std::function<std::string()> read_collation;  ///< The database's default.
 
+  std::string mesh;  ///< As in SourceContext.
+
   [[nodiscard]] std::string fold(std::string_view name) const;
 };
 

@@ -2,7 +2,9 @@
 
 #include <absl/strings/ascii.h>
 
+#include "connectors/mysql/marks.h"
 #include "connectors/mysql/source/definition.h"
+#include "model/mark.h"
 
 namespace strait::mysql {
 
@@ -22,10 +24,38 @@ void Recorder::begin(const TransactionHeader& header) {
   header_ = header;
   ++transactions_;
   mapped_.clear();
+  mark_table_.reset();
+  mark_.clear();
+  is_from_mesh_ = false;
+}
+
+void Recorder::add_mark(std::string_view text) {
+  const std::optional<Mark> mark = text.empty() ? std::nullopt : try_parse_mark(text);
+  if (!mark) return;
+  const bool is_of_mesh = !lookups_.mesh.empty() && mark->mesh == lookups_.mesh;
+  if (mark->is_news()) {
+    if (is_of_mesh) out().mark(text);
+  } else if (mark_.empty()) {
+    mark_ = text;
+    is_from_mesh_ = is_of_mesh;
+  }
+}
+
+void Recorder::note_altered(const std::string& table) {
+  altered_.insert(table);
+  std::string& mark = altered_under_.emplace(table, mark_).first->second;
+  if (mark_.empty()) mark.clear();
+}
+
+std::string Recorder::take_mark_of(const std::string& table) {
+  auto entry = altered_under_.extract(table);
+  return entry ? std::move(entry.mapped()) : "";
 }
 
 ChunkBuilder& Recorder::out() {
-  if (!std::exchange(has_begun_, true)) builder_.begin(header_);
+  if (std::exchange(has_begun_, true)) return builder_;
+  builder_.begin(header_);
+  if (!mark_.empty()) builder_.mark(mark_);
   return builder_;
 }
 
@@ -99,6 +129,7 @@ void Recorder::add(const Event& event) {
 
 void Recorder::add_table_map(const Event& event) {
   const MappedName map = parse_mapped_name(event.body);
+  if (map.table == kMarkTable || map.table == kRepairMarkTable) mark_table_ = map.number;
   const auto found =
       lookups_.folds_names ? tables_.find(lookups_.fold(map.table)) : tables_.find(map.table);
   Table* table = mapped_[map.number] = found == tables_.end() ? nullptr : &found->second;
@@ -114,7 +145,8 @@ void Recorder::add_table_map(const Event& event) {
         table->name, parse_table_map(map.description, lookups_.flavor),
         LoggedTable::Sources{lookups_.flavor, charsets_,
                              facts_.at(table->name.name, header_.position), header_.position,
-                             facts_.keeps_old_rows(table->name.name),
+                             facts_.keeps_old_rows(table->name.name) ||
+                                 (lookups_.new_tables && lookups_.new_tables->log_whole_rows),
                              [&] { return lookups_.read_columns(table->name); }});
   } catch (const Unfollowable& error) {
     table->obstacle = error.what();
@@ -123,8 +155,13 @@ void Recorder::add_table_map(const Event& event) {
 }
 
 void Recorder::add_rows(const Event& event) {
-  Table* table = mapped_[parse_rows_header(event).table];
-  if (table == nullptr) return;
+  const uint64_t number = parse_rows_header(event).table;
+  Table* table = mapped_[number];
+  if (table == nullptr && number == mark_table_) {
+    const RowsEvent rows = parse_rows(event, scratch_);
+    if (rows.kind == RecordKind::insert) add_mark(mark_in_row(rows.images).value_or(""));
+  }
+  if (table == nullptr || is_from_mesh_) return;
   if (!table->logged) return diverge(*table, table->obstacle);
   try {
     table->logged->decode(parse_rows(event, scratch_), slot_for(*table, table->logged->schema()),
@@ -141,6 +178,7 @@ void Recorder::add_statement(const Event& event) {
       query.collation == 0 || is_ascii(query.text)
           ? query.text
           : charsets_.of(query.collation).to_utf8(query.text, converted, Charset::Unknown::replace);
+  add_mark(mark_in_ddl(text));
   const StatementEffects effects =
       read_statement(text, query.sql_mode, std::string(query.database));
   const bool may_be_temporary = (event.flags & Event::kUsesTemporaryTable) != 0;
@@ -181,7 +219,7 @@ void Recorder::follow(TableEffect effect) {
     if (name.schema != lookups_.database || !(facts_.has(name.name) || tables_.contains(key)))
       continue;
     tables_[key] = {.name = name};
-    altered_.insert(name.name);
+    note_altered(name.name);
   }
 }
 
@@ -205,7 +243,7 @@ void Recorder::add_effect(Table& table, const TableEffect& effect, bool may_be_t
     return out().truncate({&slot, 1});
   }
   table.description.clear();
-  altered_.insert(table.name.name);
+  note_altered(table.name.name);
   if (how) diverge(table, "on the source " + *how);
 }
 

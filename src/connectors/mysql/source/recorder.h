@@ -20,6 +20,9 @@ class Recorder {
   /// An event from a LoggedTransaction.
   void add(const Event& event);
 
+  /// Text that is no Mark is ignored.
+  void add_mark(std::string_view text);
+
   void diverge_all(std::string_view how);
   void heartbeat(const Heartbeat& heartbeat);
 
@@ -33,6 +36,9 @@ class Recorder {
   /// The tables that were altered since the last call.
   [[nodiscard]] std::set<std::string> take_altered() { return std::exchange(altered_, {}); }
   [[nodiscard]] bool is_altered(const std::string& table) const { return altered_.contains(table); }
+
+  /// That of the statements which altered the table since the last call, if each had one.
+  [[nodiscard]] std::string take_mark_of(const std::string& table);
 
   [[nodiscard]] size_t size() const { return builder_.size(); }
   [[nodiscard]] Chunk take();
@@ -57,6 +63,7 @@ class Recorder {
   void add_rows(const Event& event);
   void add_statement(const Event& event);
   void follow(TableEffect effect);
+  void note_altered(const std::string& table);
   void write(const SchemaChange& change);
   [[nodiscard]] TableName as_known(TableName name) const;
   [[nodiscard]] bool is_absent(const Table& table) const;
@@ -69,6 +76,10 @@ class Recorder {
   std::map<std::string, Table, std::less<>> tables_;  ///< By folded name.
   absl::flat_hash_map<uint64_t, Table*> mapped_;
   std::set<std::string> altered_;
+  std::map<std::string, std::string> altered_under_;
+  std::optional<uint64_t> mark_table_;  ///< Its number in this transaction.
+  std::string mark_;
+  bool is_from_mesh_ = false;
 
   TransactionHeader header_;
   uint64_t transactions_ = 0;

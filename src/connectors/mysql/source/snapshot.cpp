@@ -140,7 +140,11 @@ std::unique_ptr<Snapshot> take_snapshot(
     const std::function<Position(const LogCoordinates&)>& to_position,
     const std::stop_token& stop) {
   Sessions sessions(readers);
-  for (auto& session : sessions) session = std::make_unique<Connection>(url, stop);
+  for (auto& session : sessions) {
+    session = std::make_unique<Connection>(url, stop);
+    // One may queue behind DDL that waits for another, which the server does not see as a deadlock.
+    session->execute(kAction, "SET lock_wait_timeout = 2");
+  }
   LogCoordinates place;
   {
     Connection control(url, stop);

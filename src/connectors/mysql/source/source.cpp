@@ -143,6 +143,22 @@ class MysqlSource final : public Source, Catalog {
     return entries;
   }
 
+  std::vector<Counter> upcoming_counters() override {
+    const ResultRow settings =
+        connection_
+            .query("read a setting",
+                   "SELECT @@global.auto_increment_increment, @@global.auto_increment_offset")
+            .front();
+    const auto step = static_cast<int64_t>(settings.number(0));
+    const auto offset = static_cast<int64_t>(settings.number(1));
+    std::vector<Counter> found = counters();
+    for (Counter& counter : found) {
+      counter.increment = step;
+      counter.last -= ((counter.last - offset) % step + step) % step;
+    }
+    return found;
+  }
+
   std::vector<Counter> counters() override {
     std::vector<Counter> found;
     for (const ResultRow& row : connection_.query("read the counters", kCounters)) {

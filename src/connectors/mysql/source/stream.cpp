@@ -122,18 +122,18 @@ class MysqlStream final : public ChangeStream {
   }
 
   SourceLookups lookups() {
-    return {
-        catalog_.flavor(),
-        catalog_.database(),
-        catalog_.folds_names(),
-        &charsets_,
-        [this](const TableName& table) { return read_columns(catalog_, table); },
-        [this] {
-          return catalog_.query("read the catalog", kCountIndirectWrites).at(0).number(0) > 0;
-        },
-        context_.ddl,
-        catalog_.dialect(),
-        [this] { return catalog_.query("read the catalog", kDatabaseCollation).at(0).text(0); }};
+    return {catalog_.flavor(),
+            catalog_.database(),
+            catalog_.folds_names(),
+            &charsets_,
+            [this](const TableName& table) { return read_columns(catalog_, table); },
+            [this] {
+              return catalog_.query("read the catalog", kCountIndirectWrites).at(0).number(0) > 0;
+            },
+            context_.ddl,
+            catalog_.dialect(),
+            [this] { return catalog_.query("read the catalog", kDatabaseCollation).at(0).text(0); },
+            context_.mesh};
   }
 
   void between_transactions() {
@@ -175,10 +175,20 @@ class MysqlStream final : public ChangeStream {
       heartbeats_.pop_front();
       durable = durable_;
     }
+    std::erase_if(survey_->tables, [&](auto& table) {
+      if (recorder_.is_altered(table.first)) return true;
+      // What the catalog adds to a statement is the work of whoever wrote that.
+      const std::string mark = recorder_.take_mark_of(table.first);
+      if (mark.empty()) return false;
+      decoder_.record_own(heartbeat.sent_at, [&] {
+        recorder_.add_mark(mark);
+        recorder_.settle(table.first, std::move(table.second), durable);
+      });
+      return true;
+    });
     decoder_.record_own(heartbeat.sent_at, [&] {
-      for (auto& [table, facts] : survey_->tables) {
-        if (!recorder_.is_altered(table)) recorder_.settle(table, std::move(facts), durable);
-      }
+      for (auto& [table, facts] : survey_->tables)
+        recorder_.settle(table, std::move(facts), durable);
       recorder_.heartbeat(heartbeat);
     });
     survey_.reset();

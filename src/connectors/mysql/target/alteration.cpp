@@ -8,6 +8,7 @@
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "connectors/mysql/canonical.h"
+#include "connectors/mysql/marks.h"
 #include "connectors/mysql/source/definition.h"
 #include "connectors/mysql/sql.h"
 #include "connectors/mysql/target/ddl.h"
@@ -39,9 +40,9 @@ std::vector<ChildKey> keys_to(Connection& connection, const TableName& parent) {
 }
 
 void drop_key(Connection& connection, const TableName& child, const std::string& name) {
-  connection.query("drop a foreign key of " + child.display(),
-                   fmt::format("ALTER TABLE {} DROP FOREIGN KEY {}", quote_table(child),
-                               quote_identifier(name)));
+  connection.define("drop a foreign key of " + child.display(),
+                    fmt::format("ALTER TABLE {} DROP FOREIGN KEY {}", quote_table(child),
+                                quote_identifier(name)));
 }
 
 const NativeColumn* find_declared(std::span<const NativeColumn> columns, const std::string& name) {
@@ -93,7 +94,7 @@ class TableRewriter {
  private:
   void alter(const std::vector<std::string>& clauses) {
     if (clauses.empty()) return;
-    connection_.query(
+    connection_.define(
         "alter table " + table_.display(),
         fmt::format("ALTER TABLE {} {}", quote_table(table_), fmt::join(clauses, ", ")));
   }
@@ -303,7 +304,7 @@ void alter_table(Connection& connection, const TableAlteration& alteration) {
 void drop_table(Connection& connection, const TableName& name) {
   for (const ChildKey& inbound : keys_to(connection, name))
     drop_key(connection, inbound.child.target, inbound.key.name);
-  connection.query("drop table " + name.display(), "DROP TABLE IF EXISTS " + quote_table(name));
+  connection.query("drop table " + name.display(), marked_drop(name, connection.mark));
 }
 
 bool set_counter(Connection& connection, const Counter& counter) {
@@ -326,8 +327,8 @@ bool set_counter(Connection& connection, const Counter& counter) {
     clauses +=
         fmt::format(", MODIFY {} AUTO_INCREMENT", table.native_column(column->name)->declaration);
   }
-  connection.query("set the counter of " + counter.table.display(),
-                   fmt::format("ALTER TABLE {} {}", quote_table(counter.table), clauses));
+  connection.define("set the counter of " + counter.table.display(),
+                    fmt::format("ALTER TABLE {} {}", quote_table(counter.table), clauses));
   return true;
 }
 

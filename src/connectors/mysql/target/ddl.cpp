@@ -37,7 +37,7 @@ void create_table(Connection& connection, const TablePlan& plan) {
     if (index.precedes_rows) elements.push_back(index.sql);
   }
   // As a query, so that it is one statement whatever the source's text holds.
-  connection.query(
+  connection.define(
       "create table " + plan.target.display(),
       fmt::format("CREATE TABLE IF NOT EXISTS {} (\n  {}\n) ENGINE = InnoDB{}",
                   quote_table(plan.target), fmt::join(elements, ",\n  "), layout.options));
@@ -59,7 +59,7 @@ void build_indexes(Connection& connection, const TableName& table,
   }
   for (const auto& indexes : statements) {
     if (indexes.empty()) continue;
-    connection.query(
+    connection.define(
         "build the indexes of " + table.display(),
         fmt::format("ALTER TABLE {} ADD {}", quote_table(table), fmt::join(indexes, ", ADD ")));
   }
@@ -92,7 +92,7 @@ void add_foreign_keys(Connection& connection, const TablePlan& plan,
                                     ? key.native_options
                                     : fmt::format("ON DELETE {} ON UPDATE {}",
                                                   to_sql(key.on_delete), to_sql(key.on_update));
-    connection.query(
+    connection.define(
         "add a foreign key to " + plan.target.display(),
         fmt::format("ALTER TABLE {} ADD CONSTRAINT {} FOREIGN KEY {} REFERENCES {} {} {}",
                     quote_table(plan.target), quote_identifier(name), column_list(key.columns),

@@ -56,7 +56,7 @@ void PipelineState::forget(Connection& connection, const std::string& pipeline) 
                                  quote_text(pipeline)));
   if (read_checkpoints(connection).empty()) {
     connection.execute("drop the checkpoint tables",
-                       "DROP TABLE _strait_tables, _strait_checkpoint");
+                       "DROP TABLE IF EXISTS _strait_tables, _strait_checkpoint, _strait_repairs");
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "connectors/mysql/marks.h"
+
 namespace strait::mysql {
 namespace {
 
@@ -33,6 +35,16 @@ void Session::queue(std::string_view action, std::string_view sql, Check check, 
   sql_ += sql;
   queued_.push_back({std::string(action), std::move(check), may_warn});
   if (sql_.size() >= kBatchSize || queued_.size() >= kMostStatements) send();
+}
+
+void Session::begin(std::string_view action) {
+  queue(action, "BEGIN");
+  if (!connection_.mark.empty()) queue_mark(connection_.mark);
+}
+
+void Session::queue_mark(std::string_view mark) {
+  queue("mark a transaction", insert_mark(kMarkTable, mark));
+  queue("mark a transaction", delete_mark(kMarkTable));
 }
 
 void Session::send() {

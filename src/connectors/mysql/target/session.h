@@ -23,6 +23,10 @@ class Session {
   void queue(std::string_view action, std::string_view sql, Check check = {},
              bool may_warn = false);
 
+  /// Queues the start of a transaction, with the connection's mark.
+  void begin(std::string_view action);
+  void queue_mark(std::string_view mark);
+
   /// Waits for all that was queued.
   Connection& settle();
 

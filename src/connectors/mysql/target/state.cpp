@@ -19,6 +19,10 @@ bool has_state_tables(Connection& connection) {
   return connection.query(kRead, kCountStateTables).front().number(0) == 2;
 }
 
+bool keeps_binary_log(Connection& connection) {
+  return connection.query("read a setting", "SELECT @@log_bin").front().number(0) != 0;
+}
+
 std::map<std::string, Checkpoint> read_checkpoints(Connection& connection) {
   std::map<std::string, Checkpoint> checkpoints;
   if (!has_state_tables(connection)) return checkpoints;

@@ -27,4 +27,7 @@ inline constexpr const char* kTableStateTable = "_strait_tables";
 [[nodiscard]] std::map<TableId, std::string> read_table_states(Connection& connection,
                                                                const std::string& pipeline);
 
+/// Without one, nothing needs a mark.
+[[nodiscard]] bool keeps_binary_log(Connection& connection);
+
 }  // namespace strait::mysql

@@ -13,6 +13,7 @@
 #include "connectors/mysql/target/ddl.h"
 #include "connectors/mysql/target/fit.h"
 #include "connectors/mysql/target/layout.h"
+#include "connectors/mysql/target/state.h"
 #include "connectors/mysql/target/user_sql.h"
 #include "connectors/mysql/target/writer.h"
 
@@ -25,14 +26,18 @@ class MysqlTarget final : public Target {
       : session_(url, stop), charsets_(url, stop) {}
 
   TargetTraits traits() override {
-    return {
-        .default_schema = session_.connection().database(),
-        .has_one_schema = true,
-        .parallel_writers = true,
-        .database_identity = session_.settle().database_identity(),
-        .dialect = session_.connection().dialect(),
-        .spelling = {'`', "datetime(6)", "timestampdiff(microsecond, {}, utc_timestamp(6)) / 1e6"},
-        .ddl_commits = true};
+    return {.default_schema = session_.connection().database(),
+            .has_one_schema = true,
+            .parallel_writers = true,
+            .database_identity = session_.settle().database_identity(),
+            .dialect = session_.connection().dialect(),
+            .spelling = {'`',
+                         "datetime(6)",
+                         "timestampdiff(microsecond, {}, utc_timestamp(6)) / 1e6",
+                         false,
+                         {session_.connection().database(), "_strait_"}},
+            .ddl_commits = true,
+            .log_omits_cascades = true};
   }
 
   std::vector<Finding> check(std::span<const TablePlan> plans) override {
@@ -100,10 +105,26 @@ class MysqlTarget final : public Target {
     join(lease);
   }
 
-  void join(const Lease& lease) override { state_.emplace(session_, lease); }
+  void join(const Lease& lease) override {
+    state_.emplace(session_, lease);
+    Connection& connection = session_.settle();
+    Mark mark = lease.mark;
+    mark.user = parse_address(connection.url()).user;
+    if (keeps_binary_log(connection)) connection.mark = serialize_mark(mark);
+  }
+
   TargetState read_state() override { return state().read(); }
   void forget(const std::string& pipeline) override {
     PipelineState::forget(session_.settle(), pipeline);
+  }
+
+  void add_mark(const std::string& mark) override { session_.queue_mark(mark); }
+
+  void commit_mark(const std::string& mark) override {
+    session_.queue("begin a transaction", "BEGIN");
+    session_.queue_mark(mark);
+    session_.queue("commit", "COMMIT");
+    session_.settle();
   }
 
   void create_table(const TablePlan& plan) override {
@@ -122,7 +143,7 @@ class MysqlTarget final : public Target {
   }
 
   void rename_table(const TableName& from, const TableName& to) override {
-    session_.settle().query(
+    session_.settle().define(
         "rename table " + from.display(),
         fmt::format("RENAME TABLE {} TO {}", quote_table(from), quote_table(to)));
   }
@@ -145,7 +166,7 @@ class MysqlTarget final : public Target {
     return open_table_writer(session_, charsets_, binding);
   }
 
-  void begin() override { session_.queue("begin a transaction", "BEGIN"); }
+  void begin() override { session_.begin("begin a transaction"); }
 
   void truncate(std::span<const TableName> names) override {
     for (const TableName& name : names) {

@@ -79,8 +79,7 @@ class MysqlTableWriter final : public TableWriter {
   }
 
   void find(const RowSearch& search, const std::function<void(Row)>& sink) override {
-    RowReader reader(rows_->binding().target.name, charsets_);
-    for (const ColumnIndex index : search.wanted) reader.add(rows_->column(index));
+    RowReader reader = reader_of(search.wanted);
     std::string sql =
         fmt::format("SELECT {} FROM {} WHERE false", reader.select_list(), rows_->table());
     std::vector<Value> row(rows_->all_columns().size());
@@ -93,7 +92,23 @@ class MysqlTableWriter final : public TableWriter {
                              [&](Row selected) { sink(reader.convert(selected)); });
   }
 
+  void lock(std::span<const RowChange> rows, std::span<const ColumnIndex> wanted,
+            const std::function<void(Row)>& sink) override {
+    RowReader reader = reader_of(wanted);
+    list_keys(rows, fmt::format("SELECT {} FROM ", reader.select_list()), " FOR UPDATE",
+              [&](const std::string& sql, size_t /*keys*/) {
+                session_.settle().stream(action_, sql,
+                                         [&](Row selected) { sink(reader.convert(selected)); });
+              });
+  }
+
  private:
+  [[nodiscard]] RowReader reader_of(std::span<const ColumnIndex> columns) const {
+    RowReader reader(rows_->binding().target.name, charsets_);
+    for (const ColumnIndex index : columns) reader.add(rows_->column(index));
+    return reader;
+  }
+
   void queue(std::string_view sql, Session::Check check = {}) {
     session_.queue(action_, sql, std::move(check), rows_->computes_values());
   }
@@ -126,16 +141,21 @@ class MysqlTableWriter final : public TableWriter {
 
   void for_keys(const RowSet& set, const char* verb, const std::string& tail,
                 size_t rows_for_each) {
+    list_keys(set.rows, verb, tail, [&](const std::string& sql, size_t keys) {
+      queue(sql, expect(&Outcome::rows, keys * rows_for_each));
+    });
+  }
+
+  void list_keys(std::span<const RowChange> rows, const std::string& verb, const std::string& tail,
+                 const ListStatement::Sink& sink) {
     const std::vector<ColumnIndex>& key = rows_->binding().match;
     const bool as_list = key.size() == 1;
     ListStatement statement(session_,
                             fmt::format("{}{} WHERE {}(", verb, rows_->table(),
                                         as_list ? rows_->name(key[0]) + " IN " : ""),
                             as_list ? "," : " OR ", ')' + tail, kMostKeysInStatement / key.size(),
-                            [&](const std::string& sql, size_t keys) {
-                              queue(sql, expect(&Outcome::rows, keys * rows_for_each));
-                            });
-    for (const RowChange& row : set.rows) {
+                            sink);
+    for (const RowChange& row : rows) {
       statement.add([&](std::string& sql) {
         as_list ? rows_->append_value(sql, key[0], row.before[key[0]])
                 : rows_->append_equality(sql, key, row.before);
@@ -225,7 +245,7 @@ class MysqlBulkWriter final : public BulkWriter {
                    [this](const std::string& sql, size_t /*items*/) {
                      session_.queue(action_, sql, {}, rows_.computes_values());
                    }) {
-    session.queue(action_, "BEGIN");
+    session.begin(action_);
   }
 
   ~MysqlBulkWriter() override {

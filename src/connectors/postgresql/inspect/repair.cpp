@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "connectors/postgresql/marks.h"
 #include "connectors/postgresql/sql.h"
 #include "connectors/postgresql/target/check.h"
+#include "model/mark.h"
 
 namespace strait::postgresql {
 namespace {
@@ -99,8 +101,10 @@ void RepairSession::begin(const KnownTable& table) {
   }
   try {
     // Unlike the weaker modes, this one also waits for those who have only locked rows.
-    connection_.query(action_, fmt::format("{}{}; LOCK TABLE {} IN EXCLUSIVE MODE", opening(),
-                                           kRepairSettings, table.relation.own_rows()));
+    connection_.query(action_, fmt::format("{}{}; {}; LOCK TABLE {} IN EXCLUSIVE MODE", opening(),
+                                           kRepairSettings,
+                                           mark_statement(repair_mark(PQuser(connection_.raw()))),
+                                           table.relation.own_rows()));
   } catch (const ServerError& error) {
     if (error.sqlstate() == "42501") throw lacks_privilege(action_, error);
     throw;

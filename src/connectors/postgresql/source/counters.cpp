@@ -22,7 +22,7 @@ WHERE n.nspname !~ '^(pg_|_strait(_[0-9a-f]+)?$)' ORDER BY 1, 2)";
 
 /// `last` is the sequence's start on the way in.
 bool read_values(Connection& connection, std::span<const Counter> listed,
-                 std::vector<Counter>& moved) try {
+                 CounterReading& reading) try {
   std::vector<std::string> selects;
   for (const Counter& counter : listed) {
     selects.push_back(fmt::format("SELECT {}, last_value, is_called FROM {}", selects.size(),
@@ -32,9 +32,11 @@ bool read_values(Connection& connection, std::span<const Counter> listed,
     for (const auto& row : connection.query("read the sequences",
                                             fmt::format("{}", fmt::join(selects, " UNION ALL ")))) {
       Counter counter = listed[row.integer(0)];
-      if (!row.flag(2) && row.integer(1) == counter.last) continue;
-      counter.last = row.integer(1) - (row.flag(2) ? 0 : counter.increment);
-      moved.push_back(std::move(counter));
+      const bool has_moved = row.flag(2) || row.integer(1) != counter.last;
+      if (__builtin_sub_overflow(row.integer(1), row.flag(2) ? 0 : counter.increment,
+                                 &counter.last))
+        counter.last = row.integer(1);
+      (has_moved ? reading.counters : reading.unused).push_back(std::move(counter));
     }
   });
 } catch (const ServerError& error) {
@@ -62,7 +64,7 @@ CounterReading read_counters(Connection& connection,
   for (std::span rest(listed); !rest.empty();) {
     const auto some = rest.first(std::min(rest.size(), kSequencesAtOnce));
     rest = rest.subspan(some.size());
-    if (read_values(connection, some, reading.counters)) continue;
+    if (read_values(connection, some, reading)) continue;
     for (const Counter& counter : some) reading.unread.push_back(counter.sequence);
   }
   return reading;

@@ -10,6 +10,7 @@ namespace strait::postgresql {
 
 struct CounterReading {
   std::vector<Counter> counters;  ///< Of the sequences that have moved.
+  std::vector<Counter> unused;
   std::vector<TableName> unread;  ///< They were locked, or this role may not read them.
 };
 

@@ -65,7 +65,7 @@ BEGIN
   END IF;
   FOR leaf IN SELECT oid, relreplident FROM pg_class WHERE relkind = 'r' AND relpersistence = 'p'
       AND oid = ANY (member || ARRAY(SELECT relid::oid FROM pg_partition_tree(member))) LOOP
-    IF leaf.relreplident <> 'f' AND NOT ((has_key OR leaf.oid = member) AND EXISTS (
+    IF leaf.relreplident <> 'f' AND NOT (@keys_suffice AND (has_key OR leaf.oid = member) AND EXISTS (
         SELECT FROM pg_index WHERE indrelid = leaf.oid AND indimmediate AND indisvalid
           AND CASE leaf.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END
           AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = indrelid
@@ -165,6 +165,9 @@ BEGIN
   END IF;
   IF coalesce(cardinality(objects), 0) = 0 THEN RETURN; END IF;
   PERFORM set_config('strait.at_work', @name, true);
+  IF current_setting('strait.mark', true) <> '' THEN
+    PERFORM pg_logical_emit_message(true, 'strait_mark', current_setting('strait.mark'));
+  END IF;
   FOR member IN
     WITH RECURSIVE touched (relation) AS (
       SELECT oid FROM pg_class WHERE oid = ANY (objects) AND relkind IN ('r', 'p', 'f')
@@ -259,7 +262,9 @@ void DdlTrigger::install(const NewTables& tables) {
                      {"@s", quote(schema_)},
                      {"@default", quote(connection_.default_schema())},
                      {"@wanted", wanted_condition(tables)}});
-  for (const char* sql : {kCreatePublish, kCreateRecord, kCreateOnDdl}) functions += in_schema(sql);
+  functions += in_schema(absl::StrReplaceAll(
+      kCreatePublish, {{"@keys_suffice", tables.log_whole_rows ? "false" : "true"}}));
+  for (const char* sql : {kCreateRecord, kCreateOnDdl}) functions += in_schema(sql);
   for (const char* event : kEvents)
     functions += in_schema(fmt::format(kCreateTrigger, quote(schema_ + '_' + event), event));
   const Result found = connection_.query(kSetUp, kIsUpToDate, {schema_, functions});

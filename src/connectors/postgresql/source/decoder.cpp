@@ -1,8 +1,10 @@
 #include "connectors/postgresql/source/decoder.h"
 
+#include "connectors/postgresql/marks.h"
 #include "connectors/postgresql/source/divergence.h"
 #include "connectors/postgresql/source/savepoints.h"
 #include "connectors/postgresql/source/slot.h"
+#include "model/mark.h"
 
 namespace strait::postgresql {
 namespace {
@@ -22,6 +24,7 @@ Decoder::Decoder(const DatabaseUrl& url, const SourceContext& context, NoticeBoa
       files_(*context.files),
       scratch_directory_(context.scratch_directory),
       own_prefix_(object_name(context)),
+      mesh_(context.mesh),
       new_tables_(context.ddl),
       notices_(notices),
       relations_(url, context, stop),
@@ -104,6 +107,7 @@ ChunkBuilder& Decoder::output() {
     const Lsn origin_commit = transaction_.origin_commit;
     out_.begin({position_, transaction_.commit, transaction_.id, transaction_.time,
                 transaction_.origin, origin_commit == 0 ? "" : to_position(origin_commit)});
+    if (!transaction_.mark.empty()) out_.mark(transaction_.mark);
   }
   return out_;
 }
@@ -127,6 +131,7 @@ void Decoder::decode_change(RecordKind kind, ByteReader& body) {
   const RelationPlan& plan = plan_of(body.big_endian<uint32_t>());
   if (plan.has_shapes && kind == RecordKind::insert && new_tables_)
     return decode_shape(read_shape_row(body));
+  if (transaction().is_from_mesh) return;
   if (plan.stray) report_stray();
   if (plan.table == 0) return;
   if (kind != RecordKind::insert && !plan.identifies_rows) {
@@ -163,6 +168,7 @@ void Decoder::decode_own_message(ByteReader& body) {
   const std::string_view prefix = body.zero_terminated();
   if (!transactional) return;
   if (prefix == kNudgePrefix) output();  // An empty transaction, whose commit moves the target on.
+  if (prefix == kMarkPrefix) return decode_mark(body.bytes(body.big_endian<uint32_t>()));
   if (prefix != own_prefix_) return;
   ByteReader content(body.bytes(body.big_endian<uint32_t>()));
   const size_t size = content.rest().size();
@@ -175,6 +181,18 @@ void Decoder::decode_own_message(ByteReader& body) {
     output().heartbeat(heartbeat);
   } else if (kind == MessageKind::notice && size == 1 + sizeof(uint64_t)) {
     decode_notice(content.big_endian<uint64_t>());
+  }
+}
+
+void Decoder::decode_mark(std::string_view text) {
+  const std::optional<Mark> mark = try_parse_mark(text);
+  if (!mark) return;
+  const bool is_of_mesh = !mesh_.empty() && mark->mesh == mesh_;
+  if (mark->is_news()) {
+    if (is_of_mesh) output().mark(text);
+  } else if (transaction().mark.empty()) {
+    transaction().mark = text;
+    transaction().is_from_mesh = is_of_mesh;
   }
 }
 

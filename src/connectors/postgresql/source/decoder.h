@@ -55,6 +55,8 @@ class Decoder {
     UnixMicros time = 0;
     std::string origin;
     Lsn origin_commit = 0;
+    std::string mark;  ///< Of its writer. It follows the begin record.
+    bool is_from_mesh = false;
     bool begun = false;  ///< Its begin record is written; an empty transaction gets none.
     bool reported_loss = false;
     std::vector<uint64_t> tickets;
@@ -71,6 +73,7 @@ class Decoder {
   void decode_change(RecordKind kind, ByteReader& body);
   void decode_truncate(ByteReader& body);
   void decode_own_message(ByteReader& body);
+  void decode_mark(std::string_view text);
   void decode_notice(uint64_t ticket);
   void decode_shape(const ShapeRow& row);
   void write(const SchemaChange& change);
@@ -91,6 +94,7 @@ class Decoder {
   FileSystem& files_;
   std::string scratch_directory_;
   std::string own_prefix_;
+  std::string mesh_;
   std::optional<NewTables> new_tables_;
   NoticeBoard& notices_;
   Relations relations_;

@@ -130,6 +130,12 @@ class PostgresSource final : public Source, Catalog {
     return std::move(reading.counters);
   }
 
+  std::vector<Counter> upcoming_counters() override {
+    CounterReading reading = read_counters(connection_, [](const TableName&) { return true; });
+    reading.counters.insert(reading.counters.end(), reading.unused.begin(), reading.unused.end());
+    return std::move(reading.counters);
+  }
+
   Connection connect_for_replication() {
     return {connection_.url(), connection_.stop(), Connection::Protocol::replication};
   }

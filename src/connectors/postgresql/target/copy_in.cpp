@@ -20,6 +20,15 @@ constexpr auto kBinaryTrailer = "\377\377"sv;
 
 void append_text(std::string& out, std::string_view text) {
   const auto is_special = [](char c) { return c == '\\' || c == '\t' || c == '\n' || c == '\r'; };
+  // Without an early exit the compiler tests many bytes at once, and most text has none.
+  unsigned char may_have_one = 0;
+  for (const char c : text)
+    may_have_one |=
+        static_cast<unsigned char>((static_cast<unsigned char>(c) <= '\r') | (c == '\\'));
+  if (may_have_one == 0) {
+    out += text;
+    return;
+  }
   for (const char* next = text.begin();;) {
     const char* special = std::find_if(next, text.end(), is_special);
     out.append(next, static_cast<size_t>(special - next));

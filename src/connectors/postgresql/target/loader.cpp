@@ -11,12 +11,14 @@ std::vector<Attribute> attributes_of(const BoundTable& table) {
   return attributes;
 }
 
-Loader::Loader(Session& session, PipelineState& state, const TableBinding& binding, bool native)
+Loader::Loader(Session& session, PipelineState& state, const TableBinding& binding, bool native,
+               std::string opening)
     : session_(session),
       state_(state),
       table_(session.direct(), binding),
       all_columns_(table_.columns.size()),
-      native_(native) {
+      native_(native),
+      opening_(std::move(opening)) {
   std::iota(all_columns_.begin(), all_columns_.end(), 0);
 }
 
@@ -32,7 +34,7 @@ CopyIn& Loader::copy() {
   if (copy_) return *copy_;
   Connection& connection = session_.direct();
   in_transaction_ = true;
-  connection.query(table_.action, "BEGIN");
+  connection.query(table_.action, opening_);
   const bool binary = native_ && copies_as_binary(attributes_of(table_));
   return copy_.emplace(connection, table_, all_columns_,
                        binary ? CopyIn::Format::binary : CopyIn::Format::text);

@@ -14,7 +14,9 @@ namespace strait::postgresql {
 /// One COPY in a transaction of its own.
 class Loader final : public BulkWriter {
  public:
-  Loader(Session& session, PipelineState& state, const TableBinding& binding, bool native);
+  /// `opening` is the SQL that starts its transaction.
+  Loader(Session& session, PipelineState& state, const TableBinding& binding, bool native,
+         std::string opening);
   Loader(const Loader&) = delete;
   Loader& operator=(const Loader&) = delete;
   ~Loader() override;
@@ -31,6 +33,7 @@ class Loader final : public BulkWriter {
   BoundTable table_;
   std::vector<ColumnIndex> all_columns_;
   bool native_;
+  std::string opening_;
   std::optional<CopyIn> copy_;
   bool in_transaction_ = false;
 };

@@ -34,6 +34,13 @@ class Builder {
     return sets_identity ? update_identity() : update(where());
   }
 
+  /// Unlike FOR UPDATE, this lock lets others add rows that refer to the locked one.
+  [[nodiscard]] std::string lock(std::span<const ColumnIndex> wanted) const {
+    return fmt::format(
+        "SELECT found.*{}, LATERAL (SELECT {} FROM {} WHERE {} FOR NO KEY UPDATE) found",
+        with_set("FROM"), table_.names(wanted), target_, matches());
+  }
+
  private:
   /// ` FROM (the rows of the set) u`, or nothing for a single row.
   [[nodiscard]] std::string with_set(std::string_view keyword) const {
@@ -208,6 +215,11 @@ class Builder {
 
 std::string row_sql(const BoundTable& table, const RowShape& shape) {
   return Builder(table, shape).build();
+}
+
+std::string locking_sql(const BoundTable& table, std::span<const ColumnIndex> wanted) {
+  const RowShape shape{Kind::expect_absent, true};
+  return Builder(table, shape).lock(wanted);
 }
 
 }  // namespace strait::postgresql

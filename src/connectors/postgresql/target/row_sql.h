@@ -24,4 +24,7 @@ struct RowShape {
 /// columns, each in its wire type. Its row count is the number of target rows that it found.
 [[nodiscard]] std::string row_sql(const BoundTable& table, const RowShape& shape);
 
+/// Locks and selects the rows whose match columns are in its parameters, which are arrays.
+[[nodiscard]] std::string locking_sql(const BoundTable& table, std::span<const ColumnIndex> wanted);
+
 }  // namespace strait::postgresql

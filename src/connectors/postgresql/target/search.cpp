@@ -32,11 +32,16 @@ void find_rows(Connection& connection, const BoundTable& table, const RowSearch&
   const Result found = connection.query(
       table.action, fmt::format("SELECT {} FROM {} WHERE {} LIMIT {}", table.names(search.wanted),
                                 table.relation.own_rows(), condition(table, search), search.limit));
-  std::vector<Value> row(search.wanted.size());
+  pass_rows(found, table, search.wanted, sink);
+}
+
+void pass_rows(const Result& found, const BoundTable& table, std::span<const ColumnIndex> wanted,
+               const std::function<void(Row)>& sink) {
+  std::vector<Value> row(wanted.size());
   std::vector<std::string> scratch(row.size());
   for (int at = 0; at < found.size(); ++at) {
     for (int i = 0; i < std::ssize(row); ++i) {
-      const ColumnType& type = table.columns[search.wanted[i]].attribute.type.described;
+      const ColumnType& type = table.columns[wanted[i]].attribute.type.described;
       row[i] =
           PQgetisnull(found.get(), at, i) != 0
               ? Value::null()

@@ -9,4 +9,8 @@ namespace strait::postgresql {
 void find_rows(Connection& connection, const BoundTable& table, const RowSearch& search,
                const std::function<void(Row)>& sink);
 
+/// Passes each row of a result with these columns, in canonical values.
+void pass_rows(const Result& found, const BoundTable& table, std::span<const ColumnIndex> wanted,
+               const std::function<void(Row)>& sink);
+
 }  // namespace strait::postgresql

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "connectors/postgresql/marks.h"
 #include "connectors/postgresql/sql.h"
 #include "connectors/postgresql/target/alteration.h"
 #include "connectors/postgresql/target/check.h"
@@ -20,6 +21,7 @@ namespace strait::postgresql {
 namespace {
 
 constexpr const char* kBegin = "begin a transaction";
+constexpr const char* kMark = "mark a transaction";
 
 /// Every row is found by its key, in the order given, whatever the statistics say. The settings end
 /// with the transaction, since building keys needs the other plans.
@@ -55,7 +57,9 @@ class PostgresqlTarget final : public Target {
             .parallel_writers = true,
             .database_identity = connection.database_identity(),
             .dialect = kDialect,
-            .spelling = {.seconds_since = "extract(epoch FROM now() AT TIME ZONE 'UTC' - {})"},
+            .spelling = {.seconds_since = "extract(epoch FROM now() AT TIME ZONE 'UTC' - {})",
+                         .folds_to_lower = true,
+                         .own_tables = {"_strait", ""}},
             .checks_foreign_keys = !replica_role_};
   }
 
@@ -115,12 +119,25 @@ class PostgresqlTarget final : public Target {
   void join(const Lease& lease) override {
     state_.emplace(session_, lease);
     if (replica_role_) session_.direct().query("set up a session", kTakeReplicaRole);
+    Mark mark = lease.mark;
+    mark.user = PQuser(session_.direct().raw());
+    // For the DDL trigger of a capture here, as a definition may commit by itself.
+    session_.direct().query(kMark, "SELECT set_config('strait.mark', $1, false)",
+                            {serialize_mark(mark)});
+    signing_ = mark_statement(serialize_mark(mark));
     opening_.clear();
-    for (std::string sql : {std::string("BEGIN"), std::string("SET CONSTRAINTS ALL DEFERRED"),
-                            fmt::format(kApplySettings, literal(state_->applying_name()))}) {
+    for (std::string sql :
+         {std::string("BEGIN"), std::string("SET CONSTRAINTS ALL DEFERRED"),
+          fmt::format(kApplySettings, literal(state_->applying_name())), signing_}) {
       opening_.push_back(std::make_shared<Statement>(Statement{kBegin, std::move(sql)}));
     }
   }
+
+  void add_mark(const std::string& mark) override {
+    session_.direct().query(kMark, mark_statement(mark));
+  }
+
+  void commit_mark(const std::string& mark) override { add_mark(mark); }
 
   TargetState read_state() override { return joined().read(); }
 
@@ -165,7 +182,7 @@ class PostgresqlTarget final : public Target {
   }
 
   std::unique_ptr<BulkWriter> bulk_writer(const TableBinding& binding, bool native) override {
-    return std::make_unique<Loader>(session_, joined(), binding, native);
+    return std::make_unique<Loader>(session_, joined(), binding, native, "BEGIN; " + signing_);
   }
 
   std::unique_ptr<TableWriter> table_writer(const TableBinding& binding) override {
@@ -227,7 +244,8 @@ class PostgresqlTarget final : public Target {
   Session session_;
   bool replica_role_;
   std::optional<PipelineState> state_;
-  std::vector<StatementRef> opening_;          ///< What starts each transaction.
+  std::vector<StatementRef> opening_;  ///< What starts each transaction.
+  std::string signing_;
   std::map<std::string, DeclaredType> types_;  ///< Of the columns described, by declared name.
 };
 

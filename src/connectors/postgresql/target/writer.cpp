@@ -16,6 +16,7 @@ constexpr size_t kMinArrayRows = 3;
 constexpr size_t kMinCopyRows = 200;
 constexpr size_t kStatementBytes = 256 << 10;
 constexpr size_t kMaxStatements = 64;
+constexpr size_t kMostLockedAtOnce = 4096;
 
 /// A select list has at most 1,664 entries.
 constexpr size_t kMaxArrays = 1600;
@@ -79,6 +80,38 @@ void Writer::write(const RowSet& set) {
 
 void Writer::find(const RowSearch& search, const std::function<void(Row)>& sink) {
   find_rows(session_.direct(), *table_, search, sink);
+}
+
+void Writer::lock(Rows rows, std::span<const ColumnIndex> wanted,
+                  const std::function<void(Row)>& sink) {
+  Connection& connection = session_.direct();
+  const std::string& action = table_->action;
+  // Below any usual deadlock_timeout, so that it is we who give way.
+  connection.query(action, "SET LOCAL lock_timeout = '500ms'");
+  choose_shape({Kind::expect_absent});
+  const std::string sql = locking_sql(*table_, wanted);
+  std::vector<Oid> types;
+  types.reserve(inputs_.size());
+  for (const Input& input : inputs_) types.push_back(array_of(table_->columns[input.column].wire));
+  const std::vector<int> binary(types.size(), 1);
+  for (size_t count = 0; !rows.empty(); rows = rows.subspan(count)) {
+    count = std::min(rows_in_one_statement(rows), kMostLockedAtOnce);
+    const std::vector<std::string> arrays = to_arrays(rows.first(count));
+    std::vector<const char*> values;
+    std::vector<int> lengths;
+    for (const std::string& array : arrays) {
+      values.push_back(array.data());
+      lengths.push_back(static_cast<int>(array.size()));
+    }
+    connection.require_sent(
+        action, PQsendQueryParams(connection.raw(), sql.c_str(), static_cast<int>(types.size()),
+                                  types.data(), values.data(), lengths.data(), binary.data(), 0));
+    connection.flush(action);
+    while (const Result result = connection.next_result(action)) {
+      if (result.status() != PGRES_TUPLES_OK) throw connection.error_in(action, result);
+      pass_rows(result, *table_, wanted, sink);
+    }
+  }
 }
 
 void Writer::copy(const RowSet& set) {
@@ -176,6 +209,12 @@ void Writer::send_row(const RowChange& row) {
 void Writer::send_arrays(Rows rows) {
   shape_.many_rows = true;
   shape_.null_matches.clear();
+  const std::vector<std::string> arrays = to_arrays(rows);
+  parameters_.assign(arrays.begin(), arrays.end());
+  send(rows.size());
+}
+
+std::vector<std::string> Writer::to_arrays(Rows rows) const {
   std::vector<std::string> arrays(inputs_.size());
   for (size_t i = 0; i < inputs_.size(); ++i) {
     append_array_header(arrays[i], table_->columns[inputs_[i].column].wire, rows.size());
@@ -192,8 +231,7 @@ void Writer::send_arrays(Rows rows) {
       append_wire(arrays[i], inputs_[i].column, value.bytes());
     }
   }
-  parameters_.assign(arrays.begin(), arrays.end());
-  send(rows.size());
+  return arrays;
 }
 
 void Writer::send(size_t row_count) {

@@ -15,6 +15,8 @@ class Writer final : public TableWriter {
 
   void write(const RowSet& set) override;
   void find(const RowSearch& search, const std::function<void(Row)>& sink) override;
+  void lock(std::span<const RowChange> rows, std::span<const ColumnIndex> wanted,
+            const std::function<void(Row)>& sink) override;
 
  private:
   using Rows = std::span<const RowChange>;
@@ -32,6 +34,7 @@ class Writer final : public TableWriter {
   void choose_shape(const RowSet& set);
   void send_row(const RowChange& row);
   void send_arrays(Rows rows);
+  [[nodiscard]] std::vector<std::string> to_arrays(Rows rows) const;
   void send(size_t row_count);
   void copy(const RowSet& set);
   [[nodiscard]] size_t rows_in_one_statement(Rows rows) const;

@@ -1,0 +1,21 @@
+#include "engine/target.h"
+
+#include "base/text.h"
+
+namespace strait {
+
+std::string SqlSpelling::quoted(std::string_view name) const {
+  std::string sql(1, quote);
+  for (const char c : name) sql.append(c == quote ? 2 : 1, c);
+  return sql + quote;
+}
+
+std::string SqlSpelling::quoted(const TableName& name) const {
+  return (name.schema.empty() ? "" : quoted(name.schema) + '.') + quoted(name.name);
+}
+
+std::string SqlSpelling::plain(std::string_view name) const {
+  return folds_to_lower ? ascii_lower(name) : std::string(name);
+}
+
+}  // namespace strait
