@@ -2,7 +2,7 @@ import argparse
 import os
 from collections.abc import Callable
 
-from bench import catch_up, compare, footprint, latency, load, mapped, pump, sysbench, tables
+from bench import catch_up, compare, footprint, jobs, latency, load, mapped, pump, sysbench, tables
 from bench.report import Comparison
 from bench.rig import Rig, start_rig
 from harness.processes import unwind_on_signals
@@ -23,6 +23,8 @@ BENCHMARKS: dict[str, Callable[[Rig], list[Comparison]]] = {
     "compare": compare.measure,
     "compare-delta": compare.measure_delta,
     "compare-memory": compare.measure_memory,
+    "agents": jobs.measure_agents,
+    "many-pairs": jobs.measure_many_pairs,
     "mariadb-catch-up": sysbench.measure_mariadb,
     "mariadb-to-postgresql": sysbench.measure_postgresql,
     "mariadb-load": sysbench.measure_load,

@@ -17,6 +17,8 @@ class Arguments {
   /// `text` with any argument that it quotes replaced by its wiped form.
   [[nodiscard]] std::string redact(std::string text) const;
 
+  [[nodiscard]] const std::vector<std::string>& given() const { return given_; }
+
  private:
   std::vector<std::string> given_;
   std::vector<std::pair<std::string, std::string>> wiped_;

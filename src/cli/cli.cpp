@@ -10,6 +10,8 @@
 #include "cli/parameter_commands.h"
 #include "cli/reports.h"
 #include "cli/signals.h"
+#include "cli/tools.h"
+#include "cli/verification_commands.h"
 #include "cli/warehouse_commands.h"
 #include "connectors/mysql/connector.h"
 #include "connectors/postgresql/connector.h"
@@ -24,7 +26,8 @@ namespace {
 
 class CommandLine {
  public:
-  explicit CommandLine(const std::string& version) : operator_commands_(registry_, version) {
+  explicit CommandLine(const std::string& version)
+      : operator_commands_(registry_, version), version_(version) {
     app_.set_version_flag("--version", "strait " + version);
     app_.require_subcommand(1);
     app_.footer(kUrlHelp);
@@ -39,10 +42,16 @@ class CommandLine {
     add_logdump();
     operator_commands_.add_to(commands_);
     compare_commands_.add_to(commands_);
+    verification_commands_.add_to(commands_);
     parameter_commands_.add_to(commands_);
   }
 
   int run(const Arguments& arguments) {
+    const std::span<const std::string> words = arguments.given();
+    for (const Tool& tool : kTools) {
+      if (!words.empty() && words[0] == tool.name)
+        return tool.run({registry_, version_, words.subspan(1)});
+    }
     try {
       app_.parse(arguments.reversed());
     } catch (const CLI::Success& request) {
@@ -308,7 +317,9 @@ class CommandLine {
   MigrationCommands migration_commands_{registry_};
   WarehouseCommands warehouse_commands_{registry_};
   ParameterCommands parameter_commands_{registry_};
+  VerificationCommands verification_commands_{registry_};
   OperatorCommands operator_commands_;
+  std::string version_;
 
   std::string home_ = "strait-home";
   std::string source_;

@@ -32,28 +32,6 @@ json sample_json(const Sample& sample) {
   return fields;
 }
 
-/// Quoted and escaped, so that spaces show and no value can drive the terminal.
-std::string shown(const std::optional<std::string>& value) {
-  return value ? json_report(*value) : "NULL";
-}
-
-std::string sample_line(const Sample& sample) {
-  constexpr size_t kPlainColumns = 6;
-  std::vector<std::string> parts;
-  size_t plain = 0;
-  for (const Sample::Cell& cell : sample.cells) {
-    if (cell.differs) {
-      parts.push_back(fmt::format("*{}: source {}, target {}", cell.column, shown(cell.source),
-                                  shown(cell.target)));
-    } else if (cell.in_key || (sample.kind != "changed" && ++plain <= kPlainColumns)) {
-      parts.push_back(fmt::format("{}={}", cell.column,
-                                  shown(sample.kind == "extra" ? cell.target : cell.source)));
-    }
-  }
-  if (plain > kPlainColumns) parts.emplace_back("...");
-  return fmt::format("{:<8} {}", sample.kind, fmt::join(parts, "  "));
-}
-
 void print_table(std::FILE* out, const TableReport& table) {
   std::string line =
       table.source ? fmt::format("{}", fmt::join(table.sources, ", ")) : table.target.value_or("");
@@ -72,7 +50,7 @@ void print_table(std::FILE* out, const TableReport& table) {
   for (const std::string& tolerance : table.tolerances)
     fmt::print(out, "  tolerance: {}\n", tolerance);
   for (const std::string& note : table.notes) fmt::print(out, "  note: {}\n", note);
-  for (const Sample& sample : table.samples) fmt::print(out, "  {}\n", sample_line(sample));
+  for (const Sample& sample : table.samples) fmt::print(out, "  {}\n", to_string(sample));
 }
 
 }  // namespace

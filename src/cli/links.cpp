@@ -1,21 +1,23 @@
 #include "cli/links.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 
 #include "base/text.h"
-
-#include <algorithm>
+#include "cli/tools.h"
 
 namespace strait {
 
 std::vector<std::string> as_subcommand(const std::string& program,
                                        std::vector<std::string> arguments) {
   namespace fs = std::filesystem;
-  const std::string name = fs::path(program).filename();
-  const std::map<std::string, std::string> commands{
+  std::string name = fs::path(program).filename();
+  if (name.ends_with(".sh")) name = fs::path(name).stem();
+  std::map<std::string, std::string> commands{
       {"ggsci", "shell"},     {"mgr", "manager"},   {"extract", "run"},      {"replicat", "run"},
       {"logdump", "logdump"}, {"defgen", "defgen"}, {"checkprm", "checkprm"}};
+  for (const Tool& tool : kTools) commands.emplace(tool.name, tool.name);
   if (!commands.contains(name)) return arguments;
   const auto find = [&](const char* keyword) {
     return std::ranges::find_if(

@@ -9,6 +9,7 @@
 #include "manager/groups/state.h"
 #include "manager/json_file.h"
 #include "manager/secrets/peers.h"
+#include "manager/verification/agent.h"
 #include "shell/shell.h"
 
 namespace strait {
@@ -34,11 +35,13 @@ void print_peers(const std::vector<Peer>& peers, bool as_json) {
     list.push_back({{"name", peer.name},
                     {"fingerprint", peer.fingerprint},
                     {"trails", peer.grant.trails},
-                    {"groups", peer.grant.groups}});
+                    {"groups", peer.grant.groups},
+                    {"databases", peer.grant.databases}});
     if (as_json) continue;
-    fmt::print("{}  {}  trails: {}  groups: {}\n", peer.name,
+    fmt::print("{}  {}  trails: {}  groups: {}  databases: {}\n", peer.name,
                peer.fingerprint.empty() ? "(invited)" : peer.fingerprint,
-               fmt::join(peer.grant.trails, ","), fmt::join(peer.grant.groups, ","));
+               fmt::join(peer.grant.trails, ","), fmt::join(peer.grant.groups, ","),
+               fmt::join(peer.grant.databases, ","));
   }
   if (as_json) fmt::print("{}\n", json_report({{"peers", list}}));
 }
@@ -48,7 +51,7 @@ void print_peers(const std::vector<Peer>& peers, bool as_json) {
 void OperatorCommands::add_to(Commands& commands) {
   CLI::App& manager = commands.add(
       "manager", "Run the home's Manager, which starts groups and collects trails", [this] {
-        run_manager({local_file_system(), home_}, stop_on_signals(kFailure));
+        run_manager(registry_, {local_file_system(), home_}, stop_on_signals(kFailure));
         return 0;
       });
   manager.footer("Its settings are in dirprm/mgr.prm. The groups go on when it stops.");
@@ -86,8 +89,10 @@ void OperatorCommands::add_pair(Commands& commands) {
            "The trails and files that it may write, such as dirdat/rt");
   add_list(invite, "--groups", groups_,
            "The passive Extracts and SPECIALRUN Replicats that it may start");
+  add_list(invite, "--databases", databases_, "The databases of this home's agent that it may use");
   CLI::App& join = add("join", "On the host that calls: use that token");
-  join.add_option("address", peer_, "The other Manager, written as in RMTHOST")
+  join.add_option("address", peer_,
+                  "The other Manager or agent, as RMTHOST or the connection writes it")
       ->required()
       ->type_name("HOST[:PORT]");
   join.add_option("token", token_, "From `strait pair invite`")
@@ -102,17 +107,20 @@ void OperatorCommands::add_pair(Commands& commands) {
 
 int OperatorCommands::pair(const std::string& action) {
   const Home home = Home(local_file_system(), home_).absolute();
-  const Grant grant{tidy(trails_), tidy(groups_)};
+  const Grant grant{tidy(trails_), tidy(groups_), tidy(databases_)};
   if (action == "invite") {
-    if (!is_group_name(peer_) || (grant.trails.empty() && grant.groups.empty()))
+    if (!is_group_name(peer_) ||
+        (grant.trails.empty() && grant.groups.empty() && grant.databases.empty()))
       throw Error("cannot invite " + peer_,
                   "it needs a name of letters and digits, and something to do here",
                   "write `strait pair invite db1 --trails dirdat/rt`");
-    const uint16_t port = read_manager_file(home).manager.port;
+    const bool is_for_agent = !grant.databases.empty();
+    const uint16_t port =
+        is_for_agent ? verification::kUsualAgentPort : read_manager_file(home).manager.port;
     fmt::print(
-        "Within an hour, with Manager running here, run this on the other host:\n\n  strait pair "
+        "Within an hour, with {} running here, run this on the other host:\n\n  strait pair "
         "join THIS_HOST:{} {}\n",
-        port, invite_peer(home, peer_, grant));
+        is_for_agent ? "the agent" : "Manager", port, invite_peer(home, peer_, grant));
   } else if (action == "join") {
     join_peer(home, parse_address(peer_), token_, grant);
     fmt::print("Paired with {}.\n", peer_);

@@ -27,6 +27,7 @@ class OperatorCommands {
   std::string token_;
   Globs trails_;
   Globs groups_;
+  Globs databases_;
 };
 
 }  // namespace strait

@@ -34,6 +34,16 @@ std::string describe(const std::optional<LogRetention>& log) {
       log->headroom_bytes ? format_size(*log->headroom_bytes) + " more allowed" : "without limit");
 }
 
+std::string describe(const Proof& proof) {
+  std::string text = fmt::format("{}: {}", proof.target, proof.result);
+  if (proof.missing + proof.extra + proof.changed > 0)
+    text += fmt::format(", {} missing, {} extra, {} changed", proof.missing, proof.extra,
+                        proof.changed);
+  if (!proof.remark.empty()) text += ", " + proof.remark.substr(0, proof.remark.find('\n'));
+  return text + (proof.proved_at == 0 ? "; not yet proved equal"
+                                      : "; last proved equal " + format_time(proof.proved_at));
+}
+
 }  // namespace
 
 void print_check(const CheckReport& report, bool json) {
@@ -109,6 +119,8 @@ void print_status(const Status& status, bool json) {
   print_line("source log", describe(status.source_log));
   const auto& error = status.last_error;
   print_line("last error", error ? format_time(error->time) + ' ' + error->message : "none");
+  for (const Proof& proof : status.proofs)
+    print_line(&proof == status.proofs.data() ? "verified" : "", describe(proof));
   if (!status.way_back) return;
   fmt::print("\nand back:\n");
   print_status(*status.way_back, false);

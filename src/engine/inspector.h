@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/position.h"
+#include "engine/read_point.h"
 #include "model/schema.h"
 #include "model/value.h"
 
@@ -86,18 +86,6 @@ struct KeyRange {
 
   /// When not empty, only rows in the buckets marked here; see Inspector::digests.
   std::vector<bool> buckets;
-};
-
-/// The moment at which a read saw the database.
-struct ReadPoint {
-  /// Whoever has applied the log up to here has all that the read saw. Empty without a log.
-  Position upper_bound;
-
-  enum class Seen { no, perhaps, yes };
-
-  /// Whether it saw the transaction with this id, which commits before the upper bound. Empty
-  /// without a log.
-  std::function<Seen(uint64_t transaction_id)> saw;
 };
 
 /// Something that replicates into a database.

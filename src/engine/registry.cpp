@@ -71,4 +71,21 @@ std::unique_ptr<Inspector> Registry::open_inspector(const DatabaseUrl& url,
   return connector.open_inspector(url, std::move(stop));
 }
 
+std::unique_ptr<Store> Registry::open_store(const DatabaseUrl& url) const {
+  const Connector& connector = find(url);
+  if (!connector.open_store) {
+    throw Error(fmt::format("cannot keep a repository in {}", url.text),
+                "that engine is not supported for it",
+                examples(connectors_, [](const Connector& c) { return bool(c.open_store); }));
+  }
+  return connector.open_store(url);
+}
+
+DatabaseUrl Registry::embedded_store(const std::string& path) const {
+  const auto found =
+      std::ranges::find_if(connectors_, [](const Connector& c) { return bool(c.url_of_file); });
+  ensure(found != connectors_.end(), "some engine needs no server");
+  return resolve(found->url_of_file(path));
+}
+
 }  // namespace strait

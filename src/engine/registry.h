@@ -9,6 +9,7 @@
 #include "engine/database_url.h"
 #include "engine/inspector.h"
 #include "engine/source.h"
+#include "engine/store.h"
 #include "engine/target.h"
 
 namespace strait {
@@ -36,6 +37,11 @@ struct Connector {
 
   /// The URL that a login stands for, or nullopt when it is not in this engine's form.
   std::function<std::optional<std::string>(const NamedLogin&)> url_of_login;
+
+  std::function<std::unique_ptr<Store>(const DatabaseUrl&)> open_store;
+
+  /// The URL of a database in this file, for an engine that needs no server.
+  std::function<std::string(const std::string& path)> url_of_file;
 };
 
 /// Finds the connector for a URL. Thread-safe.
@@ -58,6 +64,11 @@ class Registry {
 
   [[nodiscard]] std::unique_ptr<Inspector> open_inspector(const DatabaseUrl& url,
                                                           std::stop_token stop) const;
+
+  [[nodiscard]] std::unique_ptr<Store> open_store(const DatabaseUrl& url) const;
+
+  /// By the first connector that keeps a database in a file.
+  [[nodiscard]] DatabaseUrl embedded_store(const std::string& path) const;
 
  private:
   [[nodiscard]] const Connector& find(const DatabaseUrl& url) const;

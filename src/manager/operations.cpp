@@ -72,6 +72,7 @@ Status status(const Registry& registry, const Home& home, const std::stop_token&
   status.source = settings.source.text;
   status.target = settings.target.text;
   status.running = running;
+  status.proofs = load_proofs(home);
   if (const Home back = way_back_home(home);
       has_way_back(settings) && load_settings(back, Needs::logins))
     status.way_back = std::make_shared<Status>(strait::status(registry, back, stop));
@@ -124,7 +125,7 @@ void remove(const Registry& registry, const Home& home, const std::stop_token& s
 
   home.trail().destroy();
   for (const ResyncRequest& request : list_resync_requests(home)) close_request(home, request);
-  for (const std::string& path : {home.status_path(), home.ledger_path()}) {
+  for (const std::string& path : {home.status_path(), proofs_path(home), home.ledger_path()}) {
     home.files().remove(path);
     home.files().sync_directory(parent_directory(path));
   }

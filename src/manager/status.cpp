@@ -116,7 +116,8 @@ std::string status_json(const Status& status, UnixMicros now) {
   fields.update({{"running", status.running},
                  {"source", status.source},
                  {"target", status.target},
-                 {"lag_seconds", status.lag_seconds(now)}});
+                 {"lag_seconds", status.lag_seconds(now)},
+                 {"verification", proofs_json(status.proofs)}});
   if (status.last_error) fields["last_error"]["time"] = format_time(status.last_error->time);
   if (status.way_back) fields["way_back"] = json::parse(status_json(*status.way_back, now));
   return json_report(fields);

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "engine/source.h"
-#include "manager/home.h"
+#include "manager/proofs.h"
 
 namespace strait {
 
@@ -53,6 +53,8 @@ struct Status {
 
   /// Every table is live, with all that the source committed before this time.
   UnixMicros drained_at = 0;
+
+  std::vector<Proof> proofs;  ///< Empty unless it has been verified continuously.
 
   std::shared_ptr<const Status> way_back;  ///< Of a pipeline that goes both ways.
 

@@ -64,9 +64,11 @@ Link::~Link() {
 void Link::wake() const { eventfd_write(doorbell_.get(), 1); }
 
 void Link::fail(const std::string& cause) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (!failure_) failure_ = channel_.lost(cause);
   changed_.notify_all();
+  lock.unlock();
+  failed_.request_stop();
 }
 
 void Link::send(char kind, std::string_view bytes, std::string_view tail) {

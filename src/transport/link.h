@@ -55,6 +55,9 @@ class Link {
   /// Ends it, from any thread.
   void fail(const std::string& cause);
 
+  /// Fires when it fails, for work that nobody will then ask about.
+  [[nodiscard]] std::stop_token failed() const { return failed_.get_token(); }
+
   [[nodiscard]] const Channel& channel() const { return channel_; }
   [[nodiscard]] const std::stop_token& stop() const { return stop_; }
 
@@ -83,6 +86,7 @@ class Link {
   Channel channel_;
   const Duration timeout_;
   const std::stop_token stop_;
+  std::stop_source failed_;
   const Descriptor doorbell_;
   std::atomic<uint64_t> limit_ = kFirstLimit;
   std::shared_ptr<ZSTD_CCtx_s> compressor_;

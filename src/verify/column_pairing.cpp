@@ -156,9 +156,11 @@ class ColumnMatcher {
     const ColumnType source = source_.traits.loosely_typed
                                   ? ColumnType{column.formats.read_as.value_or(LogicalType::other)}
                                   : column.source.type;
-    auto guard = std::make_shared<const ValueGuard>(
-        source, column.target.type, takes_null ? pair_.unfit : pair_.unfit.without_null());
-    if (guard->may_alter()) column.formats.source.guard = std::move(guard);
+    const UnfitPolicy policy = takes_null ? pair_.unfit : pair_.unfit.without_null();
+    auto guard = std::make_shared<const ValueGuard>(source, column.target.type, policy);
+    if (!guard->may_alter()) return;
+    column.formats.source.guard = std::move(guard);
+    column.formats.source.guard_terms = {source, column.target.type, policy.to_string()};
   }
 
   std::string predicate(const std::vector<Rule>& rules) {

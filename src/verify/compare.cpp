@@ -16,17 +16,19 @@ constexpr size_t kConfirmingThreads = 2;
 
 class Run {
  public:
-  Run(Comparison& comparison, bool recheck)
+  /// `basis` is what Schedule takes.
+  template <typename Basis>
+  Run(Comparison& comparison, Basis basis)
       : comparison_(comparison),
         context_(comparison.context),
         options_(comparison.options),
         started_(context_.clock.now()),
-        schedule_(comparison, recheck),
+        schedule_(comparison, std::move(basis)),
         // An interrupted recheck or delta must not pass for part of a full run.
         path_(schedule_.reads_every_row() ? comparison.partial_path()
                                           : comparison.results_path() + ".recheck"),
         file_(context_, path_, schedule_.resumed_since().value_or(started_)),
-        tally_(comparison.pairs, file_, options_.samples),
+        tally_(comparison.pairs, file_, options_.samples, context_.on_differences),
         pace_(options_.max_rows_per_second, context_.clock),
         first_pass_(context_, options_, pace_),
         confirmer_(context_, options_, comparison.follower, tally_, pace_) {}
@@ -37,13 +39,16 @@ class Run {
     for (const Range& range : schedule_.ranges()) {
       if (range.unfinished > 0) tally_.fail(*range.pair, "the run was interrupted");
     }
-    CompareReport report{.confirmation = describe_confirmation(),
-                         .tables = tally_.tables(),
-                         .file = path_,
-                         .seconds = seconds_so_far()};
+    CompareReport report{
+        .confirmation = describe_confirmation(),
+        .tables = tally_.tables(),
+        .file = path_,
+        .seconds = seconds_so_far(),
+        .started = schedule_.resumed_since().value_or(started_),
+        .was_interrupted = comparison_.stop.stop_requested() || tally_.has_lost_connection()};
     report.caveats = comparison_.remarks;
     schedule_.describe(report);
-    if (comparison_.stop.stop_requested() || lost_connection_) {
+    if (report.was_interrupted) {
       report.caveats.emplace_back("run the same command again to resume");
       return report;
     }
@@ -64,7 +69,7 @@ class Run {
 
   void work() {
     TaskGroup reporter(comparison_.stop);
-    reporter.spawn([&] { show_progress(reporter.token()); });
+    if (options_.shows_progress) reporter.spawn([&] { show_progress(reporter.token()); });
 
     TaskGroup tasks(comparison_.stop);
     const size_t readers = std::clamp<size_t>(schedule_.jobs().size(), 1, options_.jobs);
@@ -77,6 +82,7 @@ class Run {
           attempt(worker, *job.ranges.front()->pair, [&] { run_job(job, worker); });
         }
         if (--readers_left == 0) confirmer_.close();
+        comparison_.release(std::move(worker.sides));
       });
     }
     for (size_t i = 0; i < kConfirmingThreads; ++i) {
@@ -86,6 +92,7 @@ class Run {
           attempt(worker, *suspects->range->pair,
                   [&] { confirmer_.settle(std::move(*suspects), worker.sides, worker.stop); });
         }
+        comparison_.release(std::move(worker.sides));
       });
     }
     tasks.join();
@@ -96,8 +103,7 @@ class Run {
     if (!worker.sides.source) worker.sides = comparison_.connect(worker.stop);
     step();
   } catch (const Error& error) {
-    if (error.is_transient()) lost_connection_ = true;
-    tally_.fail(pair, error.what());
+    tally_.fail(pair, error);
     worker.sides = {};
   }
 
@@ -185,7 +191,6 @@ class Run {
   FirstPass first_pass_;
   Confirmer confirmer_;
   std::atomic<size_t> next_job_ = 0;
-  std::atomic<bool> lost_connection_ = false;
   std::mutex reading_earlier_run_;
 };
 
@@ -193,6 +198,10 @@ class Run {
 
 CompareReport compare(Comparison& comparison, bool recheck) {
   return Run(comparison, recheck).execute();
+}
+
+CompareReport compare_keys(Comparison& comparison, std::map<const Pair*, ChangedKeys> keys) {
+  return Run(comparison, std::move(keys)).execute();
 }
 
 }  // namespace strait

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "base/bytes.h"
+#include "verify/side_pool.h"
 
 namespace strait {
 namespace {
 
-std::string identify(const CompareContext& context, const PairingOptions& options) {
-  std::string text;
+std::string identify(const CompareContext& context, const PairingOptions& options,
+                     const std::string& label) {
+  std::string text = label;
   append_sized(text, context.source_name);
   append_sized(text, context.target_name);
   append_sized(text, context.pipeline ? context.pipeline->id : "");
@@ -45,9 +47,12 @@ Comparison::Comparison(const CompareContext& context, const CompareOptions& opti
     : context(context),
       options(options),
       stop(std::move(stop)),
-      id(identify(context, options.pairing)),
-      sides(require_distinct(connect(this->stop))),
-      follower(context, options, sides),
+      id(identify(context, options.pairing, options.label)),
+      sides(context.narrowing != nullptr ? connect(this->stop)
+                                         : require_distinct(connect(this->stop))),
+      shared_follower(context.narrowing != nullptr
+                          ? context.narrowing->follower
+                          : std::make_shared<Follower>(context, options, sides)),
       pairs(pair_tables(sides.source->database(), sides.target->database(), options.pairing,
                         context, follower.fed_tables(), remarks)),
       path_stem_(context.results_directory + '/' + id) {
@@ -75,7 +80,11 @@ Comparison::Comparison(const CompareContext& context, const CompareOptions& opti
 }
 
 Sides Comparison::connect(const std::stop_token& token) const {
-  return {local_side(context.open_source(token)), local_side(context.open_target(token))};
+  return context.narrowing != nullptr ? context.narrowing->pool.take() : open_sides(context, token);
+}
+
+void Comparison::release(Sides used) const {
+  if (context.narrowing != nullptr) context.narrowing->pool.give_back(std::move(used));
 }
 
 }  // namespace strait

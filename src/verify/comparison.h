@@ -1,5 +1,6 @@
 #pragma once
 
+#include "verify/delta.h"
 #include "verify/follower.h"
 #include "verify/report.h"
 
@@ -15,6 +16,9 @@ class Comparison {
 
   [[nodiscard]] Sides connect(const std::stop_token& stop) const;
 
+  /// For connections whose last call returned.
+  void release(Sides used) const;
+
   /// The out-of-sync file of the last run that finished.
   [[nodiscard]] std::string results_path() const { return path_stem_ + ".oos"; }
 
@@ -26,7 +30,8 @@ class Comparison {
   const std::stop_token stop;
   const std::string id;  ///< Equal for runs with the same databases and pairing options.
   Sides sides;
-  Follower follower;
+  const std::shared_ptr<Follower> shared_follower;
+  Follower& follower = *shared_follower;
   std::vector<std::string> remarks;  ///< On what the mapping names, but is not compared.
   std::vector<Pair> pairs;
 
@@ -38,5 +43,9 @@ class Comparison {
 /// Compares, and stores the result. With `recheck`, only the rows that the last run left. When
 /// stopped, or when a table cannot be read, the report is incomplete and the next run resumes.
 [[nodiscard]] CompareReport compare(Comparison& comparison, bool recheck);
+
+/// As compare, for these keys alone. The other pairs of the report are not read.
+[[nodiscard]] CompareReport compare_keys(Comparison& comparison,
+                                         std::map<const Pair*, ChangedKeys> keys);
 
 }  // namespace strait

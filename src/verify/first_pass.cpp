@@ -72,21 +72,35 @@ void FirstPass::run(Range& range, Sides& sides, SuspectBatcher& suspects,
   }
   Spill source(context_.files, context_.results_directory);
   Spill target(context_.files, context_.results_directory);
-  const auto reader = [&](Side& side, const ReadPlan& plan, Spill& spill, Pace& pace) {
+  const auto reader = [&](Side& side, const ReadPlan& plan, Spill& spill, Pace& pace,
+                          HashedRange& hashed) {
     return [&](const std::stop_token& token) {
-      side.hash_rows(plan, range.keys, form, [&](std::string_view records, size_t rows) {
+      hashed = side.hash_rows(plan, range.keys, form, spill, [&](size_t rows) {
         throw_if_stopped(token);
-        spill.add(records);
         rows_read_ += rows;
         pace.account_for(rows, token);
       });
     };
   };
-  run_both(reader(*sides.source, pair.source, source, source_pace_),
-           reader(*sides.target, pair.target, target, target_pace_), stop);
-  range.counts.rows += source.rows();
-  range.counts.target_rows += target.rows();
-  Spill::find_differences(source, target, form != RowForm::literal,
+  run_both(reader(*sides.source, pair.source, source, source_pace_, range.source),
+           reader(*sides.target, pair.target, target, target_pace_, range.target), stop);
+  range.counts.rows += range.source.total.rows;
+  range.counts.target_rows += range.target.total.rows;
+  const bool trusts_sums = form != RowForm::literal;
+  if (trusts_sums && range.source.total == range.target.total) return;
+
+  std::vector<bool> buckets(Spill::kBuckets, true);
+  // The digests of a small range would take more bytes than its records.
+  if (trusts_sums && range.counts.rows + range.counts.target_rows > Spill::kBuckets) {
+    std::vector<Digest> ours;
+    std::vector<Digest> theirs;
+    run_both([&](const auto&) { ours = sides.source->bucket_digests(source); },
+             [&](const auto&) { theirs = sides.target->bucket_digests(target); }, stop);
+    for (size_t i = 0; i < buckets.size(); ++i) buckets[i] = ours.at(i) != theirs.at(i);
+  }
+  run_both([&](const auto&) { sides.source->bring(buckets, source); },
+           [&](const auto&) { sides.target->bring(buckets, target); }, stop);
+  Spill::find_differences(source, target, buckets, trusts_sums,
                           [&](std::string_view key) { suspects.add(key); });
 }
 

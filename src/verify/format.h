@@ -34,8 +34,15 @@ inline constexpr std::string_view kUnmappable = "\xff\xfd(cannot be mapped) ";
 class ValueGuard;
 struct Zone;
 
+/// What a ValueGuard is made from.
+struct GuardTerms {
+  ColumnType source;
+  ColumnType target;
+  std::string policy;
+};
+
 /// Brings one side's values of a column to the form in which the two sides are compared. Plain
-/// data but for `zone`, which travels by name, so that it can be sent to whoever reads that side.
+/// data but for `zone` and `guard`, which an agent makes again from the fields beside them.
 struct Format {
   enum class Kind : uint8_t {
     exact,
@@ -55,11 +62,13 @@ struct Format {
   Kind kind = Kind::exact;
   Tolerance tolerance;  ///< `time_zone` is set only on the side whose timestamps have no zone.
   std::shared_ptr<const Zone> zone;  ///< The column's time zone, on both sides.
-  bool signed_zero = false;          ///< -0 differs from 0.
+  std::string zone_name;
+  bool signed_zero = false;  ///< -0 differs from 0.
   bool loosely_typed = false;
 
   /// On the source, where a policy alters values that the target cannot hold. It comes first.
   std::shared_ptr<const ValueGuard> guard;
+  std::optional<GuardTerms> guard_terms;
 
   /// Whether normalize() returns every value as it is.
   [[nodiscard]] bool is_identity() const {

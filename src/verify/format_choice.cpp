@@ -121,6 +121,7 @@ Format format_of(const Stance& own, const Stance& other, const Tolerance& tolera
   Format format{.tolerance = tolerance, .loosely_typed = own.loose};
   if (!own.loose || !other.loose) format.kind = kind_of(own, other, tolerance);
   if (!tolerance.time_zone.empty()) format.zone = load_zone(tolerance.time_zone);
+  format.zone_name = tolerance.time_zone;
   if (!is_local(own, other)) format.tolerance.time_zone.clear();
   format.tolerance.trim |=
       other.declared.logical == Type::padded_text && own.declared.logical != Type::padded_text;

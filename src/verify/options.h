@@ -55,6 +55,9 @@ struct CompareOptions {
   bool restart = false;
   bool delta = false;
   std::string delta_column;
+  UnixMicros resumes_since = 0;  ///< An interrupted run that began earlier is not resumed.
+  std::string label;             ///< Runs build on each other only under the same one.
+  bool shows_progress = true;
 
   /// Never go by the clock while a stopped pipeline may still have changes to apply.
   bool for_repair = false;
@@ -76,19 +79,29 @@ struct Mapping {
   [[nodiscard]] bool is_given() const { return captures || !applies.empty(); }
 };
 
-using OpenInspector = std::function<std::unique_ptr<Inspector>(std::stop_token)>;
+class Side;
+struct Narrowing;
+struct Pair;
+struct Reading;
+
+using OpenSide = std::function<std::unique_ptr<Side>(std::stop_token)>;
+
+/// Gets the keys of a reading that are out of sync, one call at a time. An Error ends the pair.
+using DifferenceSink = std::function<void(const Pair&, const Reading&, std::span<const size_t>)>;
 
 /// The two databases, and where results are kept.
 struct CompareContext {
   std::string source_name;
   std::string target_name;
-  OpenInspector open_source;
-  OpenInspector open_target;
+  OpenSide open_source;
+  OpenSide open_target;
   std::optional<PipelineLink> pipeline;
   FileSystem& files;
   std::string results_directory;
   Clock& clock;
   Mapping mapping;
+  const Narrowing* narrowing = nullptr;  ///< Set for one pair of a Survey.
+  DifferenceSink on_differences;
 };
 
 /// Starts the names of the trail readers that keep changes for a later delta run.

@@ -9,6 +9,7 @@
 #include "verify/column_pairing.h"
 #include "verify/mapped_table.h"
 #include "verify/routing.h"
+#include "verify/side_pool.h"
 
 namespace strait {
 namespace {
@@ -24,7 +25,7 @@ class TableMatcher {
         target_(target),
         source_traits_(source.traits()),
         target_traits_(target.traits()),
-        targets_(target.list_tables()),
+        targets_(context.narrowing != nullptr ? context.narrowing->targets : target.list_tables()),
         rules_(options),
         context_(context),
         follows_routes_(context.pipeline || context.mapping.is_given()),
@@ -33,7 +34,8 @@ class TableMatcher {
 
   std::vector<Pair> run() {
     for (const ListedTable& table : targets_) index(table.name);
-    const std::vector<ListedTable> sources = source_.list_tables();
+    const std::vector<ListedTable> sources =
+        context_.narrowing != nullptr ? context_.narrowing->sources : source_.list_tables();
     index_routes(sources);
     for (const ListedTable& table : sources) add_source_table(table);
     add_vanished_tables();
@@ -41,7 +43,8 @@ class TableMatcher {
     mark_shared_sources();
     refuse_shared_targets();
     for (const ListedTable& table : targets_) {
-      if (!claimed_.contains(table.name) && rules_.selects(table) && !follows_routes_) {
+      if (!claimed_.contains(table.name) && rules_.selects(table) && !follows_routes_ &&
+          context_.narrowing == nullptr) {
         pairs_.push_back({.target_table = table.name});
       }
     }

@@ -127,7 +127,7 @@ class RepairRound {
           if (refused_[&pair].size() < kMostRefusedKeys)
             refused_[&pair].push_back(std::move(record));
         }
-        if (!options_.script)
+        if (!options_.script && comparison_.options.shows_progress)
           log::progress(fmt::format("repairing: {} rows so far", format_count(repaired())));
         return;
       } catch (const Error& error) {

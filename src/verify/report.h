@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.h"
+
 namespace strait {
 
 enum class Verdict { equal, different, incomplete };
@@ -22,6 +24,20 @@ struct Sample {
 
   std::string kind;  ///< `missing`, `extra` or `changed`.
   std::vector<Cell> cells;
+};
+
+/// On one line, with values quoted and escaped, so that spaces show and none can drive a terminal.
+[[nodiscard]] std::string to_string(const Sample& sample);
+
+/// How one side's first pass went. Times are summed over its ranges.
+struct ScanFigures {
+  uint64_t rows = 0;
+  uint64_t bytes = 0;
+  uint64_t skipped = 0;  ///< By a mapping's filter.
+  Duration time{};
+  Duration until_first_row{};
+
+  void add(const ScanFigures& other);
 };
 
 struct TableReport {
@@ -44,6 +60,8 @@ struct TableReport {
   std::vector<std::string> notes;
   std::optional<std::string> error;  ///< Why some rows were not checked.
   std::vector<Sample> samples;
+  ScanFigures source_scan;
+  ScanFigures target_scan;
 
   [[nodiscard]] Verdict verdict() const;
 };
@@ -55,6 +73,8 @@ struct CompareReport {
   std::vector<TableReport> tables;
   std::string file;  ///< Where the out-of-sync rows are listed.
   double seconds = 0;
+  UnixMicros started = 0;        ///< Of the interrupted run, when this one resumed it.
+  bool was_interrupted = false;  ///< By a stop or a lost connection.
 
   /// Incomplete if any table is.
   [[nodiscard]] Verdict verdict() const;

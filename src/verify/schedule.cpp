@@ -34,6 +34,12 @@ Schedule::Schedule(Comparison& comparison, bool recheck)
   open_earlier_run(recheck);
 }
 
+Schedule::Schedule(Comparison& comparison, std::map<const Pair*, ChangedKeys> keys)
+    : comparison_(comparison),
+      options_(comparison.options),
+      basis_(Basis::given_keys),
+      changed_(std::move(keys)) {}
+
 void Schedule::open_earlier_run(bool recheck) {
   const CompareContext& context = comparison_.context;
   const bool has_results = context.files.exists(comparison_.results_path());
@@ -49,7 +55,7 @@ void Schedule::open_earlier_run(bool recheck) {
       const auto* table = pair.has_rows_to_compare() ? earlier_->find(pair) : nullptr;
       return table != nullptr && !table->ranges.empty();
     });
-    if (has_progress &&
+    if (has_progress && earlier_->started() >= options_.resumes_since &&
         Duration(context.clock.now() - earlier_->started()) < kLongestInterruption) {
       basis_ = Basis::interrupted_run;
       return;
@@ -65,6 +71,14 @@ void Schedule::open_earlier_run(bool recheck) {
 bool Schedule::holds_trail() const { return options_.delta && options_.delta_column.empty(); }
 
 void Schedule::plan(ResultsWriter& file, Tally& tally) {
+  if (basis_ == Basis::given_keys) {
+    for (auto& [pair, changed] : changed_) {
+      file.write(*pair, TablePlanRecord{.signature = pair->signature()});
+      jobs_.push_back(
+          {Job::Kind::changed_keys, {&ranges_.emplace_back(pair)}, std::move(changed.keys)});
+    }
+    return;
+  }
   const CompareContext& context = comparison_.context;
   if (context.pipeline) {
     checkpoint_ = comparison_.follower.pipeline_feed(comparison_.sides.target->database());
@@ -77,7 +91,7 @@ void Schedule::plan(ResultsWriter& file, Tally& tally) {
     try {
       if (!tally.has_failed(pair)) step();
     } catch (const Error& error) {
-      tally.fail(pair, error.what());
+      tally.fail(pair, error);
       comparison_.sides = comparison_.connect(comparison_.stop);
     }
   };

@@ -26,6 +26,8 @@ class Schedule {
   /// Opens the earlier run that this one builds on, before its file is replaced.
   Schedule(Comparison& comparison, bool recheck);
 
+  Schedule(Comparison& comparison, std::map<const Pair*, ChangedKeys> keys);
+
   /// Plans each pair and records the plan. A pair that cannot be planned fails.
   void plan(ResultsWriter& file, Tally& tally);
 
@@ -50,7 +52,7 @@ class Schedule {
   void describe(CompareReport& report) const;
 
  private:
-  enum class Basis { none, interrupted_run, recheck, delta };
+  enum class Basis { none, interrupted_run, recheck, delta, given_keys };
 
   void open_earlier_run(bool recheck);
   void plan_pair(const Pair& pair, ResultsWriter& file, Tally& tally);

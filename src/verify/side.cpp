@@ -60,17 +60,27 @@ class LocalSide final : public Side {
  public:
   explicit LocalSide(std::unique_ptr<Inspector> database) : database_(std::move(database)) {}
 
-  void hash_rows(const ReadPlan& plan, const KeyRange& range, RowForm form,
-                 const BatchSink& sink) override {
+  HashedRange hash_rows(const ReadPlan& plan, const KeyRange& range, RowForm form, Spill& spill,
+                        const RowCounter& counter) override {
+    const auto start = std::chrono::steady_clock::now();
+    const auto elapsed = [&] {
+      return std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - start);
+    };
+    ScanFigures figures;
     RowEncoder encoder(plan);
     std::string records;
     size_t rows = 0;
-    const auto count_row = [&] {
-      if (++rows < kBatchRows && records.size() < kBatchBytes) return;
-      sink(records, std::exchange(rows, 0));
+    const auto flush = [&] {
+      spill.add(records);
       records.clear();
+      counter(std::exchange(rows, 0));
+    };
+    const auto count_row = [&] {
+      if (++rows >= kBatchRows || records.size() >= kBatchBytes) flush();
     };
     const auto add = [&](std::string_view key, std::string_view rest) {
+      if (figures.rows++ == 0) figures.until_first_row = elapsed();
+      figures.bytes += key.size() + rest.size();
       append_sized(records, key);
       if (form == RowForm::literal) {
         append_sized(records, rest);
@@ -87,15 +97,23 @@ class LocalSide final : public Side {
       add(key, rest);
     };
     if (plan.mapped) {
-      plan.mapped->scan(*database_, plan.selection, range, false, add_row, count_row);
+      plan.mapped->scan(*database_, plan.selection, range, false, add_row, [&] {
+        ++figures.skipped;
+        count_row();
+      });
     } else if (form == RowForm::raw_hash) {
       database_->scan_raw(plan.selection, range,
                           [&](Row key, std::string_view rest) { add(encoder.key_of(key), rest); });
     } else {
       database_->scan(plan.selection, range, false, add_row);
     }
-    sink(records, rows);
+    flush();
+    figures.time = elapsed();
+    return {spill.total(), figures};
   }
+
+  std::vector<Digest> bucket_digests(Spill& spill) override { return spill.digests(); }
+  void bring(const std::vector<bool>& /*buckets*/, Spill& /*spill*/) override {}
 
   std::optional<std::vector<KeyRows>> fetch(const ReadPlan& plan,
                                             std::span<const std::string> keys) override {

@@ -7,6 +7,8 @@
 #include <span>
 
 #include "verify/read_plan.h"
+#include "verify/report.h"
+#include "verify/spill.h"
 
 namespace strait {
 
@@ -35,17 +37,26 @@ struct KeyRows {
   void tidy();
 };
 
-/// Reads and hashes one database. All that goes in and out is plain data, in batches, so that an
-/// implementation can sit on another machine. Not thread-safe.
+struct HashedRange {
+  Digest total;
+  ScanFigures figures;
+};
+
+/// Reads and hashes one database, here or through an agent. Not thread-safe.
 class Side {
  public:
-  /// Records of a sized key and a sized hash or image. `rows` counts those filtered out too.
-  using BatchSink = std::function<void(std::string_view records, size_t rows)>;
+  /// Hears of rows as they are read, also of those filtered out.
+  using RowCounter = std::function<void(size_t rows)>;
 
   virtual ~Side() = default;
 
-  virtual void hash_rows(const ReadPlan& plan, const KeyRange& range, RowForm form,
-                         const BatchSink& sink) = 0;
+  /// The records go to `spill`, or wait beside the database until bring() asks for them.
+  virtual HashedRange hash_rows(const ReadPlan& plan, const KeyRange& range, RowForm form,
+                                Spill& spill, const RowCounter& counter) = 0;
+
+  // For the range that was hashed last, with the same spill.
+  [[nodiscard]] virtual std::vector<Digest> bucket_digests(Spill& spill) = 0;
+  virtual void bring(const std::vector<bool>& buckets, Spill& spill) = 0;
 
   /// The rows under each key, or nullopt when they would take too much memory at once.
   [[nodiscard]] virtual std::optional<std::vector<KeyRows>> fetch(

@@ -41,23 +41,35 @@ void for_each_record(std::string_view records, const Sink& sink) {
 Spill::Spill(FileSystem& files, std::string directory)
     : files_(files), directory_(std::move(directory)) {}
 
-size_t Spill::bucket_of(std::string_view key) {
-  return hash_bytes(key).high % (kPartitions * kBucketsPerPartition);
-}
+size_t Spill::bucket_of(std::string_view key) { return hash_bytes(key).high % kBuckets; }
 
 void Spill::add(std::string_view records) {
   for_each_record(records, [&](std::string_view key, std::string_view record) {
     const size_t index = bucket_of(key);
     const RowHash hash = hash_bytes(record);
     Bucket& bucket = buckets_[index];
-    bucket = {bucket.rows + 1, bucket.bytes + record.size(), bucket.low_sum + hash.low,
-              bucket.high_sum + hash.high};
+    bucket.digest.add({1, hash.low, hash.high});
+    bucket.bytes += record.size();
     Partition& partition = partitions_[index / kBucketsPerPartition];
     if (partition.unwritten.size() + record.size() > kExtentSize) write(partition);
     partition.unwritten.append(record);
     if (record.size() > kExtentSize) write(partition);
-    ++rows_;
+    total_.add({1, hash.low, hash.high});
   });
+}
+
+std::vector<Digest> Spill::digests() const {
+  std::vector<Digest> all(kBuckets);
+  std::ranges::transform(buckets_, all.begin(), &Bucket::digest);
+  return all;
+}
+
+void Spill::read(const std::vector<bool>& buckets, const RecordSink& sink) {
+  for (size_t partition = 0; partition < kPartitions; ++partition) {
+    BucketSet chosen{};
+    std::copy_n(buckets.begin() + partition * kBucketsPerPartition, chosen.size(), chosen.begin());
+    if (chosen != BucketSet()) read(partition, chosen, sink);
+  }
 }
 
 void Spill::write(Partition& partition) {
@@ -110,7 +122,8 @@ void Spill::match(Spill& source, Spill& target, size_t partition, const BucketSe
   }
 }
 
-void Spill::find_differences(Spill& source, Spill& target, bool trust_sums,
+void Spill::find_differences(Spill& source, Spill& target, const std::vector<bool>& buckets,
+                             bool trust_sums,
                              const std::function<void(std::string_view key)>& sink) {
   for (size_t partition = 0; partition < kPartitions; ++partition) {
     BucketSet chosen{};
@@ -118,9 +131,11 @@ void Spill::find_differences(Spill& source, Spill& target, bool trust_sums,
     for (size_t i = 0; i < kBucketsPerPartition; ++i) {
       const Bucket& ours = source.buckets_[partition * kBucketsPerPartition + i];
       const Bucket& theirs = target.buckets_[partition * kBucketsPerPartition + i];
-      if (trust_sums && ours == theirs) continue;
+      if (!buckets[partition * kBucketsPerPartition + i] || (trust_sums && ours == theirs))
+        continue;
       chosen[i] = true;
-      chosen_bytes += ours.bytes + theirs.bytes + (ours.rows + theirs.rows) * kMatchBytesPerRow;
+      chosen_bytes +=
+          ours.bytes + theirs.bytes + (ours.digest.rows + theirs.digest.rows) * kMatchBytesPerRow;
       if (chosen_bytes < kMatchBytes) continue;
       match(source, target, partition, std::exchange(chosen, {}), sink);
       chosen_bytes = 0;

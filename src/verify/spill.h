@@ -10,6 +10,19 @@
 
 namespace strait {
 
+/// Stands for some records, in any order.
+struct Digest {
+  uint64_t rows = 0;
+  uint64_t low_sum = 0;
+  uint64_t high_sum = 0;
+
+  void add(const Digest& other) {
+    *this = {rows + other.rows, low_sum + other.low_sum, high_sum + other.high_sum};
+  }
+
+  bool operator==(const Digest&) const = default;
+};
+
 /// One side's first pass over a range, in whatever order the database sent it.
 ///
 /// Records are dealt into buckets by a hash of their key, so no collation plays a part. Each bucket
@@ -17,27 +30,32 @@ namespace strait {
 /// sums differ from the other side's are ever read back.
 class Spill {
  public:
+  static constexpr size_t kPartitions = 256;
+  static constexpr size_t kBucketsPerPartition = 128;
+  static constexpr size_t kBuckets = kPartitions * kBucketsPerPartition;
+
+  using RecordSink = std::function<void(std::string_view record)>;
+
   Spill(FileSystem& files, std::string directory);
 
-  /// Takes records from Side::hash_rows.
+  /// Takes records of a sized key and a sized hash or image.
   void add(std::string_view records);
 
-  [[nodiscard]] uint64_t rows() const { return rows_; }
+  [[nodiscard]] const Digest& total() const { return total_; }
+  [[nodiscard]] std::vector<Digest> digests() const;
 
-  /// Passes each key under which the two differ, once. With `trust_sums` false, every record is
-  /// compared byte for byte.
-  static void find_differences(Spill& source, Spill& target, bool trust_sums,
+  void read(const std::vector<bool>& buckets, const RecordSink& sink);
+
+  /// Passes each key in `buckets` under which the two differ, once. With `trust_sums` false, every
+  /// record is compared byte for byte.
+  static void find_differences(Spill& source, Spill& target, const std::vector<bool>& buckets,
+                               bool trust_sums,
                                const std::function<void(std::string_view key)>& sink);
 
  private:
-  static constexpr size_t kPartitions = 256;
-  static constexpr size_t kBucketsPerPartition = 128;
-
   struct Bucket {
-    uint64_t rows = 0;
+    Digest digest;
     uint64_t bytes = 0;
-    uint64_t low_sum = 0;
-    uint64_t high_sum = 0;
 
     bool operator==(const Bucket&) const = default;
   };
@@ -50,7 +68,6 @@ class Spill {
     std::string unwritten;
   };
   using BucketSet = std::array<bool, kBucketsPerPartition>;
-  using RecordSink = std::function<void(std::string_view record)>;
 
   static size_t bucket_of(std::string_view key);
   static void match(Spill& source, Spill& target, size_t partition, const BucketSet& buckets,
@@ -62,8 +79,8 @@ class Spill {
   std::string directory_;
   std::unique_ptr<File> file_;
   uint64_t file_size_ = 0;
-  uint64_t rows_ = 0;
-  std::vector<Bucket> buckets_{kPartitions * kBucketsPerPartition};
+  Digest total_;
+  std::vector<Bucket> buckets_{kBuckets};
   std::array<Partition, kPartitions> partitions_;
 };
 

@@ -72,8 +72,9 @@ TableReport describe(const Pair& pair) {
 
 }  // namespace
 
-Tally::Tally(const std::vector<Pair>& pairs, ResultsWriter& file, size_t samples)
-    : pairs_(pairs), file_(file), samples_(samples) {
+Tally::Tally(const std::vector<Pair>& pairs, ResultsWriter& file, size_t samples,
+             DifferenceSink on_differences)
+    : pairs_(pairs), file_(file), samples_(samples), on_differences_(std::move(on_differences)) {
   std::ranges::transform(pairs, std::back_inserter(reports_), describe);
 }
 
@@ -96,6 +97,7 @@ void Tally::add_differences(const Range& range, std::span<const std::string> key
       report.samples.push_back(sample_of(*range.pair, reading.surplus(confirmed[i])));
     }
   }
+  if (on_differences_ && !confirmed.empty()) on_differences_(*range.pair, reading, confirmed);
 }
 
 void Tally::add_in_flight(const Range& range, std::span<const std::string> keys,
@@ -126,11 +128,18 @@ void Tally::finish_part(Range& range) {
   TableReport& report = report_of(*range.pair);
   report.rows += range.counts.rows;
   report.target_rows += range.counts.target_rows;
+  report.source_scan.add(range.source.figures);
+  report.target_scan.add(range.target.figures);
 }
 
 void Tally::fail(const Pair& pair, const std::string& why) {
   const std::lock_guard lock(mutex_);
   if (auto& error = report_of(pair).error; !error) error = why;
+}
+
+void Tally::fail(const Pair& pair, const Error& error) {
+  if (error.is_transient()) has_lost_connection_ = true;
+  fail(pair, error.what());
 }
 
 bool Tally::has_failed(const Pair& pair) {

@@ -13,6 +13,8 @@ struct Range {
   size_t index = 0;
   KeyRange keys;
   RangeRecord counts;
+  HashedRange source;
+  HashedRange target;
 
   /// Its first pass, and each batch of its suspects, until they are done.
   std::atomic<size_t> unfinished = 1;
@@ -21,7 +23,8 @@ struct Range {
 /// Collects a run's verdicts, for the report and the out-of-sync file. Thread-safe.
 class Tally {
  public:
-  Tally(const std::vector<Pair>& pairs, ResultsWriter& file, size_t samples);
+  Tally(const std::vector<Pair>& pairs, ResultsWriter& file, size_t samples,
+        DifferenceSink on_differences);
 
   /// `confirmed` are the keys of `reading` that are out of sync, each with its fingerprint.
   void add_differences(const Range& range, std::span<const std::string> keys,
@@ -37,6 +40,8 @@ class Tally {
 
   /// The range stays unfinished, and its table incomplete.
   void fail(const Pair& pair, const std::string& why);
+  void fail(const Pair& pair, const Error& error);
+  [[nodiscard]] bool has_lost_connection() const { return has_lost_connection_; }
   [[nodiscard]] bool has_failed(const Pair& pair);
 
   [[nodiscard]] std::vector<TableReport> tables();
@@ -47,6 +52,8 @@ class Tally {
   const std::vector<Pair>& pairs_;
   ResultsWriter& file_;
   size_t samples_;
+  DifferenceSink on_differences_;
+  std::atomic<bool> has_lost_connection_ = false;
   std::mutex mutex_;
   std::vector<TableReport> reports_;
 };

@@ -8,6 +8,7 @@ import pytest
 
 from harness import Cluster, Host, MysqlCluster, Pipeline, SqliteDatabase, Wire
 from harness.mysql_cluster import FLAVORS
+from harness.verification import Agent, Server
 from support.groups import Groups
 from support.sides import Sides
 
@@ -214,6 +215,28 @@ def new_host(tmp_path):
     for host in made:
         with host:
             print(host)
+
+
+@pytest.fixture
+def server(tmp_path):
+    """A verification server whose Manager is not yet started."""
+    with Server(tmp_path / "server") as made:
+        yield made
+
+
+@pytest.fixture
+def new_agent(tmp_path):
+    """Starts agents, from their arguments."""
+    made = []
+
+    def make(*arguments, **options):
+        made.append(Agent(tmp_path / f"agent{len(made)}", *arguments))
+        return made[-1].start(**options)
+
+    yield make
+    for agent in made:
+        with agent:
+            print(agent)
 
 
 @pytest.fixture

@@ -107,12 +107,16 @@ def wait_for_target_to_follow(pipeline):
 
 def test_every_failpoint_is_in_a_stage_that_is_tested_here():
     # A replay needs discards, so test_prm_errors.py has those of its stage, and
-    # test_link_crashes.py has those of a link. test_both_ways.py has those of a node.
+    # test_link_crashes.py has those of a link. test_both_ways.py has those of a node,
+    # and the tests of verification those of an agent, a job and an import.
     stages = {name.split(".")[0] for name in failpoints()} - {
         "replay",
         "pump",
         "collect",
         "converge",
+        "agent",
+        "job",
+        "import",
     }
 
     assert stages == {"setup", "load", "trail", "capture", "apply", "remove"}

@@ -153,11 +153,14 @@ def test_ddl_that_waits_for_a_load_does_not_hold_the_load_up_in_turn(mysql_pipel
     digits = "(" + " UNION ".join(f"SELECT {n} n" for n in range(10)) + ")"
     for table in tables:
         source.execute(
-            f"CREATE TABLE {table} AS SELECT a.n FROM {digits} a, {digits} b, {digits} c, {digits} d"
+            f"CREATE TABLE {table} AS SELECT a.n "
+            f"FROM {digits} a, {digits} b, {digits} c, {digits} d"
         )
     strait = mysql_pipeline.start("--until-caught-up", failpoint="load.after_create:1:pause")
     strait.wait_until_paused()
-    waiting = "SELECT count(*) FROM information_schema.processlist WHERE state LIKE '%metadata lock'"
+    waiting = (
+        "SELECT count(*) FROM information_schema.processlist WHERE state LIKE '%metadata lock'"
+    )
     with ThreadPoolExecutor() as threads:
         changes = [threads.submit(source.execute, f"ALTER TABLE {t} ADD c int") for t in tables]
         wait_until(lambda: source.value(waiting + " AND id <> connection_id()") == 2, "the DDL")

@@ -6,6 +6,7 @@
 #include "connectors/postgresql/data_source.h"
 #include "connectors/postgresql/inspect/inspector.h"
 #include "connectors/postgresql/source/source.h"
+#include "connectors/postgresql/store.h"
 #include "connectors/postgresql/target/target.h"
 
 namespace strait::postgresql {
@@ -32,8 +33,9 @@ std::string normalize(const DatabaseUrl& url) {
 }  // namespace
 
 Connector connector() {
-  return {{"postgresql", "postgres"}, kExample, normalize, open_source, open_target, open_inspector,
-          url_of_data_source};
+  return {
+      {"postgresql", "postgres"}, kExample,  normalize, open_source, open_target, open_inspector,
+      url_of_data_source,         open_store};
 }
 
 }  // namespace strait::postgresql

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "connectors/sqlite/inspector.h"
+#include "connectors/sqlite/store.h"
 #include "connectors/sqlite/target.h"
 
 namespace strait::sqlite {
@@ -58,6 +59,8 @@ Connector connector() {
           [](const DatabaseUrl& url, std::stop_token stop) {
             return open_inspector(absolute_path(url), std::move(stop));
           },
+      .open_store = [](const DatabaseUrl& url) { return open_store(absolute_path(url)); },
+      .url_of_file = [](const std::string& path) { return "sqlite:" + percent_encode(path); },
   };
 }
 

@@ -14,6 +14,7 @@
 #include "manager/daemon/supervisor.h"
 #include "manager/daemon/switchboard.h"
 #include "manager/group.h"
+#include "manager/verification/server.h"
 #include "params/read.h"
 #include "transport/server.h"
 
@@ -26,11 +27,12 @@ using transport::Message;
 
 class Manager {
  public:
-  Manager(const Home& home, const Parameters& parameters)
+  Manager(const Home& home, const Parameters& parameters, verification::Server& verifier)
       : home_(home),
         settings_(parameters.manager),
         supervisor_(home, settings_),
-        collector_(home, parameters.disk_limit) {}
+        collector_(home, parameters.disk_limit),
+        verifier_(verifier) {}
 
   /// Also returns when it is asked to read its file again.
   void run(bool starts_groups, const std::stop_token& stop) {
@@ -63,6 +65,8 @@ class Manager {
     call.admit();
     const Message& request = call.request;
     const std::string action = request.text("action");
+    if (action == verification::kAction)
+      return verifier_.answer(request, call.link->failed(), call.link->stop());
     if (action == "start") {
       supervisor_.start(require_group(request.text("group")));
     } else if (action == "await_alias") {
@@ -92,21 +96,10 @@ class Manager {
     require_access(origin.address, action == "task"    ? "REPLICAT"
                                    : action == "trail" ? "COLLECTOR"
                                                        : "MANAGER");
-    if (action == "pair") {
-      log::info(
-          fmt::format("paired with {} at {}",
-                      accept_peer(home_, request.text("secret"), link.channel().fingerprint()),
-                      origin.address));
-      return {};
-    }
-    std::optional<Grant> grant = grant_of(home_, link.channel().fingerprint());
-    if (!grant && origin.is_own_user && !settings_.requires_pairing) grant = Grant::everything();
-    if (!grant) {
-      throw Error(
-          "cannot serve " + origin.address, "that home is not paired with this one",
-          "run `strait pair invite` on the host that listens, and `strait pair join` on the other");
-    }
-    call.admit();
+    const std::optional<Grant> grant = admit_peer(home_, call, settings_.requires_pairing);
+    if (!grant) return {};
+    if (action == "inspect")
+      throw Error("cannot serve the request", "this is Manager, not an agent", "check the port");
     if (action == "task") return run_task(link, request, *grant);
     if (action != "passive" && action != "stop_passive")
       return collector_.receive(link, request, *grant);
@@ -189,6 +182,7 @@ class Manager {
   const ManagerSettings& settings_;
   Supervisor supervisor_;
   Collector collector_;
+  verification::Server& verifier_;
   Switchboard switchboard_;
   std::mutex starting_passive_;
   const std::string generation_ = random_id();
@@ -214,17 +208,19 @@ Parameters read_manager_file(const Home& home, bool shows_notices) {
   return std::move(file.parameters);
 }
 
-void run_manager(const Home& given, const std::stop_token& stop) {
+void run_manager(const Registry& registry, const Home& given, const std::stop_token& stop) {
   const Home home = given.absolute();
   const auto lock = home.occupy(kManagerName);
   // In this folder, no file can be mistaken for the name of a group that it starts.
   std::filesystem::current_path(home.resolve("dirpcs"));
   log::attach_file(home.log_path(), "Strait Manager, mgr.prm");
   roll_report(home, kManagerReport);
+  set_variables(read_manager_file(home));  // Before any thread reads them.
+  verification::Server verifier(registry, home, stop);
   for (bool is_first = true; !stop.stop_requested(); is_first = false) {
     const Parameters parameters = read_manager_file(home, true);
     set_variables(parameters);
-    Manager(home, parameters).run(is_first, stop);
+    Manager(home, parameters, verifier).run(is_first, stop);
   }
   home.files().remove(home.group_path("dirpcs", kManagerName, ".pcm"));
   log::event(log::Level::info, 938, "Manager is stopping at user request.");

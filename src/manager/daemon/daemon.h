@@ -2,6 +2,7 @@
 
 #include <stop_token>
 
+#include "engine/registry.h"
 #include "manager/home.h"
 #include "params/parameters.h"
 
@@ -14,7 +15,7 @@ namespace strait {
 [[nodiscard]] Parameters read_manager_file(const Home& home, bool shows_notices = false);
 
 /// Runs the home's Manager until stopped. Its groups go on without it.
-void run_manager(const Home& home, const std::stop_token& stop);
+void run_manager(const Registry& registry, const Home& home, const std::stop_token& stop);
 
 inline constexpr const char* kManagerReport = "dirrpt/MGR.rpt";
 

@@ -7,10 +7,10 @@
 #include <algorithm>
 
 #include "base/crypto.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "manager/daemon/daemon.h"
 #include "manager/file_ledger.h"
-#include "transport/server.h"
 
 namespace strait {
 namespace {
@@ -26,6 +26,7 @@ constexpr Duration kInvitationLife = 1h;
 constexpr const char* kFingerprint = "fingerprint/";
 constexpr const char* kTrails = "trails/";
 constexpr const char* kGroups = "groups/";
+constexpr const char* kDatabases = "databases/";
 constexpr const char* kInvitation = "invitation/";
 
 constexpr const char* kOffered = "offered ";
@@ -44,6 +45,7 @@ void store(const Home& home, const std::string& name, const Grant& grant, const 
   for (const std::string& trail : grant.trails) trails.push_back(home.trail_name(trail));
   changes[stage + kTrails + name] = absl::StrJoin(trails, ",");
   changes[stage + kGroups + name] = ascii_lower(absl::StrJoin(grant.groups, ","));
+  changes[stage + kDatabases + name] = ascii_lower(absl::StrJoin(grant.databases, ","));
   SharedLedger(home.files(), peers_path(home)).update(changes);
 }
 
@@ -53,6 +55,39 @@ Channel open_channel(const Home& home, const transport::Address& address, Durati
   Channel channel(transport::connect_to(address, timeout, stop), address.display());
   channel.secure(identity, Channel::Role::client, timeout, stop);
   return channel;
+}
+
+/// For a caller that brings a token's secret. Returns its name.
+std::string accept_peer(const Home& home, const std::string& secret,
+                        const std::string& fingerprint) {
+  const std::string hash = hash_of(secret);
+  const std::string just_expired = fmt::format("{} {:020}", hash, system_clock().now());
+  SharedLedger ledger(home.files(), peers_path(home));
+  for (const auto& [name, invitation] : ledger.list(kInvitation)) {
+    if (!invitation.starts_with(hash) || invitation <= just_expired) continue;
+    Ledger::Changes changes{{kFingerprint + name, fingerprint}, {kInvitation + name, std::nullopt}};
+    for (const std::string& key : {kTrails + name, kGroups + name, kDatabases + name}) {
+      changes[key] = ledger.get(kOffered + key);
+      changes[kOffered + key] = std::nullopt;
+    }
+    ledger.update(changes);
+    return name;
+  }
+  throw Error("cannot pair", "the token is unknown, used, or over an hour old",
+              "get another with `strait pair invite`");
+}
+
+/// Nullopt for a stranger.
+std::optional<Grant> grant_of(const Home& home, const std::string& fingerprint) {
+  std::optional<Grant> grant;
+  for (const Peer& peer : list_peers(home)) {
+    if (peer.fingerprint.empty() || peer.fingerprint != fingerprint) continue;
+    if (!grant) grant.emplace();
+    std::ranges::copy(peer.grant.trails, std::back_inserter(grant->trails));
+    std::ranges::copy(peer.grant.groups, std::back_inserter(grant->groups));
+    std::ranges::copy(peer.grant.databases, std::back_inserter(grant->databases));
+  }
+  return grant;
 }
 
 }  // namespace
@@ -72,12 +107,15 @@ std::vector<Peer> list_peers(const Home& home) {
   const auto names = [&](const std::string& key) -> std::vector<std::string> {
     return absl::StrSplit(ledger.get(key).value_or(""), ',', absl::SkipEmpty());
   };
+  const auto grant = [&](const std::string& stage, const std::string& name) {
+    return Grant{names(stage + kTrails + name), names(stage + kGroups + name),
+                 names(stage + kDatabases + name)};
+  };
   std::vector<Peer> peers;
   for (const auto& [name, fingerprint] : ledger.list(kFingerprint))
-    peers.push_back({name, fingerprint, {names(kTrails + name), names(kGroups + name)}});
+    peers.push_back({name, fingerprint, grant("", name)});
   for (const auto& [name, invitation] : ledger.list(kInvitation))
-    peers.push_back(
-        {name, "", {names(kOffered + (kTrails + name)), names(kOffered + (kGroups + name))}});
+    peers.push_back({name, "", grant(kOffered, name)});
   return peers;
 }
 
@@ -86,7 +124,7 @@ void remove_peer(const Home& home, const std::string& name) {
   if (!ledger.get(kFingerprint + name) && !ledger.get(kInvitation + name))
     throw Error("cannot remove " + name, "there is no such peer", "see `strait pair list`");
   Ledger::Changes changes;
-  for (const char* prefix : {kFingerprint, kTrails, kGroups, kInvitation})
+  for (const char* prefix : {kFingerprint, kTrails, kGroups, kDatabases, kInvitation})
     changes[prefix + name] = changes[kOffered + (prefix + name)] = std::nullopt;
   ledger.update(changes);
 }
@@ -98,25 +136,6 @@ std::string invite_peer(const Home& home, const std::string& name, const Grant& 
         {{kInvitation + name, fmt::format("{} {:020}", hash_of(secret),
                                           system_clock().now() + kInvitationLife.count())}});
   return fmt::format("{}{}{}", kTokenPrefix, fingerprint, secret);
-}
-
-std::string accept_peer(const Home& home, const std::string& secret,
-                        const std::string& fingerprint) {
-  const std::string hash = hash_of(secret);
-  const std::string just_expired = fmt::format("{} {:020}", hash, system_clock().now());
-  SharedLedger ledger(home.files(), peers_path(home));
-  for (const auto& [name, invitation] : ledger.list(kInvitation)) {
-    if (!invitation.starts_with(hash) || invitation <= just_expired) continue;
-    Ledger::Changes changes{{kFingerprint + name, fingerprint}, {kInvitation + name, std::nullopt}};
-    for (const std::string& key : {kTrails + name, kGroups + name}) {
-      changes[key] = ledger.get(kOffered + key);
-      changes[kOffered + key] = std::nullopt;
-    }
-    ledger.update(changes);
-    return name;
-  }
-  throw Error("cannot pair", "the token is unknown, used, or over an hour old",
-              "get another with `strait pair invite`");
 }
 
 void join_peer(const Home& home, const transport::Address& address, const std::string& token,
@@ -136,14 +155,23 @@ void join_peer(const Home& home, const transport::Address& address, const std::s
   store(home, name, grant, "", {{kFingerprint + name, fingerprint}});
 }
 
-std::optional<Grant> grant_of(const Home& home, const std::string& fingerprint) {
-  std::optional<Grant> grant;
-  for (const Peer& peer : list_peers(home)) {
-    if (peer.fingerprint.empty() || peer.fingerprint != fingerprint) continue;
-    if (!grant) grant.emplace();
-    std::ranges::copy(peer.grant.trails, std::back_inserter(grant->trails));
-    std::ranges::copy(peer.grant.groups, std::back_inserter(grant->groups));
+std::optional<Grant> admit_peer(const Home& home, transport::Call& call, bool requires_pairing) {
+  const Channel& channel = call.link->channel();
+  const transport::Origin& origin = channel.origin();
+  if (call.request.text("action") == "pair") {
+    log::info(fmt::format("paired with {} at {}",
+                          accept_peer(home, call.request.text("secret"), channel.fingerprint()),
+                          origin.address));
+    return std::nullopt;
   }
+  std::optional<Grant> grant = grant_of(home, channel.fingerprint());
+  if (!grant && origin.is_own_user && !requires_pairing) grant = Grant::everything();
+  if (!grant) {
+    throw Error(
+        "cannot serve " + origin.address, "that home is not paired with this one",
+        "run `strait pair invite` on the host that listens, and `strait pair join` on the other");
+  }
+  call.admit();
   return grant;
 }
 

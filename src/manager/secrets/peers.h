@@ -1,17 +1,18 @@
 #pragma once
 
 #include "manager/home.h"
-#include "transport/link.h"
+#include "transport/server.h"
 
 /// The other homes that this one trusts. Each knows the other by its certificate's fingerprint.
 namespace strait {
 
-/// What a peer may do here. Both are lists of names with wildcards.
+/// What a peer may do here. All are lists of names with wildcards.
 struct Grant {
-  std::vector<std::string> trails;  ///< It may write these.
-  std::vector<std::string> groups;  ///< It may start these passive Extracts and load tasks.
+  std::vector<std::string> trails;     ///< It may write these.
+  std::vector<std::string> groups;     ///< It may start these passive Extracts and load tasks.
+  std::vector<std::string> databases;  ///< It may use these of an agent.
 
-  [[nodiscard]] static Grant everything() { return {{"*"}, {"*"}}; }
+  [[nodiscard]] static Grant everything() { return {{"*"}, {"*"}, {"*"}}; }
 };
 
 struct Peer {
@@ -32,23 +33,22 @@ inline constexpr std::string_view kTokenPrefix = "strait1-";
 [[nodiscard]] std::string invite_peer(const Home& home, const std::string& name,
                                       const Grant& grant);
 
-/// On the inviting side, for a caller that brings a token's secret. Returns its name.
-std::string accept_peer(const Home& home, const std::string& secret,
-                        const std::string& fingerprint);
-
 /// On the invited side. The grant is for a passive Extract of that host.
 void join_peer(const Home& home, const transport::Address& address, const std::string& token,
                const Grant& grant);
 
-/// Nullopt for a stranger.
-[[nodiscard]] std::optional<Grant> grant_of(const Home& home, const std::string& fingerprint);
+/// What the caller may do. Pairs one that brings a token, and then returns nullopt. Throws for a
+/// stranger.
+[[nodiscard]] std::optional<Grant> admit_peer(const Home& home, transport::Call& call,
+                                              bool requires_pairing);
 
 struct PeerLink {
   std::unique_ptr<transport::Link> link;
   Grant grant;
 };
 
-/// Connects to a Manager that this home has joined, or that this user runs on this host.
+/// Connects to a Manager or an agent that this home has joined, or that this user runs on this
+/// host.
 [[nodiscard]] PeerLink dial_peer(const Home& home, const RemoteHost& host,
                                  const std::stop_token& stop);
 

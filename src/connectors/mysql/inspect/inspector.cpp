@@ -32,6 +32,8 @@ class MysqlInspector final : public Inspector {
       : connection_(url, stop), charsets_(url, stop) {
     connection_.execute("set up a session",
                         "SET lock_wait_timeout = 10, innodb_lock_wait_timeout = 10");
+    // A user's predicate could call a function that writes.
+    connection_.execute("set up a session", "SET SESSION TRANSACTION READ ONLY");
     connection_.allow_one_statement_only();
   }
 
@@ -159,6 +161,7 @@ class MysqlInspector final : public Inspector {
 
   /// These servers have no lock that keeps out writers and lets in readers, but for their holder.
   void begin_repair(const TableName& table) override {
+    connection_.execute(kRepair, "SET SESSION TRANSACTION READ WRITE");
     require_safe_to_write(connection_, table);
     may_warn_ = computes_values(read_columns(connection_, table), read_indexes(connection_, table));
     const bool marks = can_mark();
@@ -259,6 +262,7 @@ class MysqlInspector final : public Inspector {
   void end_repair(const char* how) {
     for (const char* statement : {how, "UNLOCK TABLES", "SET autocommit = 1"})
       connection_.execute(kRepair, statement);
+    connection_.execute(kRepair, "SET SESSION TRANSACTION READ ONLY");
     repairing_ = false;
   }
 

@@ -124,9 +124,7 @@ ReadPoint begin_reading(Connection& connection) try {
   const LogPoint after = before->addressing == Addressing::mysql_gtids
                              ? end_of_visible(connection)
                              : read_log_end(connection, before->addressing);
-  return {after.position(), [visible](uint64_t transaction) {
-            return transaction <= visible ? ReadPoint::Seen::yes : ReadPoint::Seen::perhaps;
-          }};
+  return {.upper_bound = after.position(), .first_unknown = visible + 1};
 } catch (const MalformedBytes& error) {
   throw Error("cannot read the source's position", error.what(),
               "report this, with the server's version and its GTIDs");

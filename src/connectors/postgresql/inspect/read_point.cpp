@@ -27,9 +27,6 @@ Lsn end_of_last_record(Lsn insert, uint64_t page_size, uint64_t segment_size) {
   return in_header ? insert - insert % page_size : insert;
 }
 
-/// The log has the low 32 bits of a transaction's id, which compare on a circle.
-bool precedes(uint32_t id, uint32_t other) { return static_cast<int32_t>(id - other) < 0; }
-
 }  // namespace
 
 ReadPoint current_read_point(Connection& connection) {
@@ -38,23 +35,12 @@ ReadPoint current_read_point(Connection& connection) {
   ReadPoint point{
       to_position(end_of_last_record(parse_lsn(row.text(0)), static_cast<uint64_t>(row.integer(1)),
                                      static_cast<uint64_t>(row.integer(2))))};
-  std::vector<uint32_t> running;
-  for (const std::string& id : row.strings(4)) {
-    running.push_back(static_cast<uint32_t>(std::stoull(id)));
-  }
-  std::ranges::sort(running);
-  point.saw = [first_unseen = static_cast<uint32_t>(row.integer(3)),
-               first_unknown = static_cast<uint32_t>(row.integer(5)),
-               running = std::move(running)](uint64_t transaction_id) {
-    const auto id = static_cast<uint32_t>(transaction_id);
-    if (!precedes(id, first_unseen)) return ReadPoint::Seen::no;
-    if (precedes(id, first_unknown)) {
-      return std::ranges::binary_search(running, id) ? ReadPoint::Seen::no : ReadPoint::Seen::yes;
-    }
-    throw Error("cannot tell which transactions a read of the source saw",
-                "the source is a standby, which does not list those in progress",
-                "give the primary as the source, or leave out --home");
-  };
+  point.id_mask = UINT32_MAX;
+  point.first_unseen = row.integer(3);
+  point.first_unknown = row.integer(5);
+  for (const std::string& id : row.strings(4))
+    point.running.push_back(std::stoull(id) & point.id_mask);
+  std::ranges::sort(point.running);
   return point;
 }
 

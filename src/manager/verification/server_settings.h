@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+
+#include "engine/registry.h"
+#include "manager/home.h"
+
+namespace strait::verification {
+
+/// The credential store's domain for the passwords of connections and of the repository.
+inline constexpr const char* kDomain = "Veridata";
+
+/// A home's `veridata.cfg`.
+class ServerSettings {
+ public:
+  /// Throws for a line that it cannot use.
+  explicit ServerSettings(const Home& home);
+
+  [[nodiscard]] const std::map<std::string, std::string>& all() const { return values_; }
+
+  [[nodiscard]] const std::string& text(const char* name) const { return values_.at(name); }
+  [[nodiscard]] uint64_t number(const char* name) const { return std::stoull(text(name)); }
+  [[nodiscard]] bool is_on(const char* name) const { return text(name) == "true"; }
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+namespace setting {
+inline constexpr const char* kData = "server.veridata_data";
+inline constexpr const char* kRepository = "server.repository";
+inline constexpr const char* kEncryption = "server.encryption";
+inline constexpr const char* kJobs = "server.max_concurrent_jobs";
+inline constexpr const char* kPairs = "server.max_concurrent_comparison_threads";
+inline constexpr const char* kRetries = "server.retries";
+inline constexpr const char* kKeptDays = "server.report_retention_days";
+inline constexpr const char* kKeptRuns = "server.report_retention_runs";
+inline constexpr const char* kContinuous = "continuous.enabled";
+inline constexpr const char* kRate = "continuous.rows_per_second";
+inline constexpr const char* kInterval = "continuous.interval_seconds";
+}  // namespace setting
+
+/// Changes that one line of the file; nullopt resets it. A URL's password goes to the credential
+/// store.
+void change_setting(const Registry& registry, const Home& home, const std::string& name,
+                    std::optional<std::string> value);
+
+}  // namespace strait::verification
