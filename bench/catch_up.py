@@ -50,7 +50,8 @@ def measure_history(rig: Rig) -> list[Comparison]:
     scale = rig.scaled(20)
     result = Comparison("Catch-up of pgbench transactions, with a history of each table", "s")
     races = {}
-    for contender, flags in (PLAIN, []), (STRAIT, ["--history"]):
+    for contender in PLAIN, STRAIT:
+        flags = ["--history"] if contender == STRAIT else []
         server = rig.cleanup.enter_context(Cluster(**SETTINGS))
         own = replace(rig, source=server, only="strait")
         races[contender] = race = Race(own, pgbench_source(own, scale), *flags)

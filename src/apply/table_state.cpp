@@ -84,6 +84,8 @@ std::string serialize_table_state(const TableState& state) {
   if (state.load_id != 0) json["load_id"] = state.load_id;
   if (state.seed_start) json["seed_start"] = *state.seed_start;
   if (state.has_left) json["has_left"] = true;
+  // So that a verifier that reads it twice also notices a change that was undone in between.
+  json["write_id"] = random_number();
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

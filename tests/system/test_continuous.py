@@ -1,6 +1,7 @@
 """Continuous verification of a running pipeline."""
 
 import os
+import signal
 import time
 from datetime import UTC, datetime
 
@@ -84,6 +85,25 @@ def test_only_a_row_edited_on_the_target_raises_an_alarm(pair, pipeline_between,
         )
     assert verifier.stop().stderr.count("differs") == 1
     pipeline.wait_until_equal()
+
+
+def test_a_schema_change_that_is_undone_during_a_check_raises_no_alarm(postgresql_pipeline, verify):
+    pipeline = postgresql_pipeline
+    pipeline.source.execute(ITEMS)
+    replicating = pipeline.start_streaming()
+    replicating.process.send_signal(signal.SIGSTOP)
+    pipeline.source.execute("ALTER TABLE items ADD COLUMN more integer")
+    verifier = verify(pipeline, 200_000)
+    verifier.wait_for_stderr("verifying")
+    time.sleep(2)
+    verifier.process.send_signal(signal.SIGSTOP)
+    pipeline.source.execute("ALTER TABLE items DROP COLUMN more")
+    replicating.resume()
+    replicating.wait_for_stderr("drop column more")
+    pipeline.wait_until_equal()
+    verifier.resume()
+    wait_for_result(pipeline, "items", "equal")
+    assert "differs" not in verifier.stop().stderr
 
 
 def test_changed_rows_are_checked_long_before_a_sweep_ends(postgresql_pipeline, verify):
