@@ -154,7 +154,7 @@ SchemaSlot RecordReader::read_slot() {
 
 const Record* RecordReader::next() {
   if (bytes_.empty()) return nullptr;
-  last_ = bytes_.rest().data();
+  last_ = bytes_.rest().begin();
   record_.kind = static_cast<RecordKind>(bytes_.byte());
   switch (record_.kind) {
     case RecordKind::begin:

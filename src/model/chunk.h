@@ -147,7 +147,7 @@ class RecordReader {
   [[nodiscard]] bool at_end() const { return bytes_.empty(); }
 
   /// The bytes of the record that next() gave last.
-  [[nodiscard]] std::string_view encoded() const { return {last_, bytes_.rest().data()}; }
+  [[nodiscard]] std::string_view encoded() const { return {last_, bytes_.rest().begin()}; }
 
   /// The records that next() has yet to give.
   [[nodiscard]] std::string_view rest() const { return bytes_.rest(); }
@@ -158,7 +158,7 @@ class RecordReader {
   ByteReader bytes_;
   const SchemaSet* schemas_;
   Record record_;
-  const char* last_ = nullptr;
+  std::string_view::iterator last_{};
 };
 
 /// Appends one value of a row's image, in which no two different rows look alike.

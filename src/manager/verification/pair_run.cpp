@@ -78,7 +78,8 @@ class Attempt {
     if (!rows_) return;
     if (format_ != "none") rows_->add(pair, reading, keys);
     const uint64_t most = profile_.number(parameter::kMostDifferences);
-    if ((differing_keys_ += keys.size()) <= most || most == 0) return;
+    differing_keys_ += keys.size();
+    if (differing_keys_ <= most || most == 0) return;
     throw Error("stopped comparing", fmt::format("more than {} rows are out of sync", most),
                 "reload the table, or raise max-oos-record in the profile");
   }

@@ -16,7 +16,7 @@ std::string chunk_path(const std::string& stem, uint64_t number) {
   return fmt::format("{}.{:06}.xml", stem, number);
 }
 
-const std::string& as_xml_name(const std::string& name) {
+std::string as_xml_name(const std::string& name) {
   if (is_xml_text(name)) return name;
   throw Error("cannot write out-of-sync rows as XML", "a name has characters that XML cannot hold",
               "set oos-format to binary");
