@@ -29,9 +29,8 @@ Chunk TableSelector::select(Chunk chunk) {
   use_schemas(chunk.schemas);
   if (output_ == input_) return chunk;
   ChunkBuilder kept;
-  std::string_view rest = chunk.records;
-  for (RecordReader records(chunk); const Record* record = records.next(); rest = records.rest()) {
-    const std::string_view encoded = rest.substr(0, rest.size() - records.rest().size());
+  for (RecordReader records(chunk); const Record* record = records.next();) {
+    const std::string_view encoded = records.encoded();
     switch (record->kind) {
       case RecordKind::commit: kept.commit(record->position); break;
       case RecordKind::progress: kept.progress(record->position); break;

@@ -11,9 +11,8 @@ namespace {
 
 constexpr const char* kWayBackTrail = "back/dirdat/aa";
 
-std::string quoted_name(const std::string& name) {
-  return '"' + absl::StrReplaceAll(name, {{"\"", "\"\""}}) + '"';
-}
+/// A parameter file quotes a name as standard SQL does.
+std::string quoted_name(const std::string& name) { return SqlSpelling().quoted(name); }
 
 std::string spelled(const Name& name) { return name.quoted ? quoted_name(name.text) : name.text; }
 

@@ -65,14 +65,6 @@ USERIDALIAS. Run the commands in `strait shell` in this home, with Manager start
 5. For each job that reads the journals: strait journal subscribe NAME --target URL --set {set}
 )";
 
-std::string as_name(const std::string& name) {
-  return '"' + absl::StrReplaceAll(name, {{"\"", "\"\""}}) + '"';
-}
-
-std::string as_pattern(const TableName& table) {
-  return (table.schema.empty() ? "" : as_name(table.schema) + '.') + as_name(table.name);
-}
-
 std::string seed_statement(const TableSchema& table, const TableName& copy,
                            const SqlSpelling& spelling) {
   std::string columns;
@@ -158,12 +150,13 @@ WarehouseReport generate_warehouse(const Registry& registry, const Home& home,
         "({2});\n",
         from, to, request.journal_set);
   };
+  const SqlSpelling in_file;  // A parameter file quotes a name as standard SQL does.
   const bool takes_all = request.tables.include.empty() && request.tables.exclude.empty();
-  if (takes_all) add_statements(as_name(schema) + ".*", "*");
+  if (takes_all) add_statements(in_file.quoted(schema) + ".*", "*");
   for (const TablePlan& copy : copies) {
     const TableSchema& table = copy.definition.schema;
     if (!takes_all || table.name.schema != schema)
-      add_statements(as_pattern(table.name), as_pattern(copy.target));
+      add_statements(in_file.quoted(table.name), in_file.quoted(copy.target));
     seeds += seed_statement(table, copy.target, traits.spelling);
   }
   const std::vector<std::pair<std::string, std::string>> fields{

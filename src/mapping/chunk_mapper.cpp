@@ -134,11 +134,10 @@ Chunk ChunkMapper::map(const Chunk& chunk, std::string_view& rest, bool commit_f
   use_schemas(chunk.schemas);
   RecordReader records(rest, chunk.schemas.get());
   while (const Record* record = records.next()) {
-    const std::string_view encoded = rest.substr(0, rest.size() - records.rest().size());
     rest = records.rest();
     context.is_last =
         rest.empty() ? commit_follows : rest.front() == static_cast<char>(RecordKind::commit);
-    pass(*record, encoded);
+    pass(*record, records.encoded());
     if (record->kind == RecordKind::commit && events.commit_after) break;
   }
   arena_.clear();

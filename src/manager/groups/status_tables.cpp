@@ -56,11 +56,7 @@ TableName StatusSchema::name_of(const std::string& table) {
 }
 
 std::string StatusSchema::quoted(const TableName& table) const {
-  const std::string quote(1, traits_.spelling.quote);
-  const auto part = [&](const std::string& name) {
-    return quote + absl::StrReplaceAll(name, {{quote, quote + quote}}) + quote;
-  };
-  return (table.schema.empty() ? "" : part(table.schema) + '.') + part(table.name);
+  return traits_.spelling.quoted(table);
 }
 
 /// The values stand for the last question marks, as a name before them may have some too.
