@@ -10,7 +10,8 @@ import pytest
 from harness import Strait, assert_equal, wait_until
 from harness.verification import direct, job, through
 from support.bank import Repeating, open_bank, tellers
-from support.jobs import DRIFT, DRIFTED, ITEMS, NO_DELAY, assert_fails, differing, profile, statuses
+from support.jobs import DRIFT, DRIFTED, ITEMS, NO_DELAY, differing, profile, statuses
+from support.operating import assert_fails
 from support.sides import rows, series
 
 

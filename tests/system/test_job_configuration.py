@@ -10,7 +10,8 @@ import pytest
 from harness import SqliteDatabase, run_strait
 from harness.strait import REPOSITORY
 from harness.verification import Server, direct, job
-from support.jobs import ITEMS, assert_fails, profile
+from support.jobs import ITEMS, profile
+from support.operating import assert_fails
 
 EXAMPLE = REPOSITORY / "examples/verification/jobs.xml"
 UNCHECKED = 'validation="none"'

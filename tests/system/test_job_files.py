@@ -11,7 +11,8 @@ import pytest
 from harness import SqliteDatabase, assert_equal, run_strait
 from harness.strait import REPOSITORY
 from harness.verification import direct, job
-from support.jobs import DRIFT, ITEMS, NO_DELAY, assert_fails
+from support.jobs import DRIFT, ITEMS, NO_DELAY
+from support.operating import assert_fails
 
 AWKWARD = [
     "</value><row op='delete'/>",

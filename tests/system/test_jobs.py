@@ -12,7 +12,8 @@ import pytest
 from harness import SqliteDatabase, Strait, assert_equal, run_strait
 from harness.strait import BINARY
 from harness.verification import direct, job
-from support.jobs import DRIFT, DRIFTED, ITEMS, NO_DELAY, assert_fails, differing, profile, statuses
+from support.jobs import DRIFT, DRIFTED, ITEMS, NO_DELAY, differing, profile, statuses
+from support.operating import assert_fails
 from support.sides import rows
 
 SLOW = profile("slow", confirm_out_of_sync={"delay": 3600})

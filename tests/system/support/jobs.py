@@ -36,9 +36,3 @@ def differing(run):
 
 def statuses(run):
     return {pair["name"]: pair["status"] for pair in run["pairs"]}
-
-
-def assert_fails(strait, *phrases, code=1):
-    assert strait.returncode == code, strait
-    for phrase in phrases:
-        assert phrase in strait.stderr, strait
