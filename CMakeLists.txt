@@ -98,6 +98,11 @@ if(NOT BUILD_TESTING)
   return()
 endif()
 
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize=thread")
+  target_sources(strait PRIVATE tests/sanitizers/c11_threads.cpp)
+  set_target_properties(strait PROPERTIES ENABLE_EXPORTS ON)
+endif()
+
 enable_testing()
 add_subdirectory(tests/unit)
 add_subdirectory(tests/simulation)

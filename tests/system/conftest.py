@@ -23,6 +23,7 @@ from support.odbc import (  # noqa: F401
     odbc_postgresql_target,
     odbc_sqlite_target,
 )
+from support.sanitizers import _no_sanitizer_report, sanitizer_folder  # noqa: F401
 from support.sides import Sides
 
 pytest.register_assert_rewrite("support.definitions", "support.pipelines", "support.streams")

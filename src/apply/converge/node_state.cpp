@@ -30,6 +30,8 @@ std::string serialize_node(const NodeState& state) {
   return json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 
+}  // namespace
+
 NodeState parse_node(const std::string& text) try {
   const auto json = nlohmann::json::parse(text);
   if (json.at("version") > kNodeStateVersion) throw state_too_new(json.at("version"));
@@ -37,8 +39,6 @@ NodeState parse_node(const std::string& text) try {
 } catch (const nlohmann::json::exception& error) {
   throw Error("cannot read Strait's table of nodes", error.what(), "undo any edit to it");
 }
-
-}  // namespace
 
 UnixMicros stamp_of(const Stamps& stamps, std::string_view node) {
   const auto found = stamps.find(node);

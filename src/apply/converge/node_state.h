@@ -45,6 +45,8 @@ struct NodeState {
   [[nodiscard]] UnixMicros seen_by_all(const NodeRules& rules, std::string_view writer) const;
 };
 
+[[nodiscard]] NodeState parse_node(const std::string& text);
+
 /// The row that holds a NodeState. Its lock makes a node's Replicats take turns.
 class NodeRow {
  public:

@@ -5,6 +5,7 @@
 #include "api/masked_file.h"
 #include "api/router.h"
 #include "base/text.h"
+#include "cli/tools.h"
 #include "connectors/debezium/connector.h"
 #include "connectors/file/connector.h"
 #include "connectors/kafka/connector.h"
@@ -107,6 +108,19 @@ bool read_command(std::string_view line) {
   return true;
 }
 
+/// The parts are the arguments. Whether any of the tools takes them.
+bool read_tool_flags(std::string_view bytes) {
+  const Parts arguments = parts_of(bytes);
+  return std::ranges::count_if(kTools, [&](const Tool& tool) {
+           try {
+             return tool.syntax != nullptr &&
+                    ToolFlags(tool.syntax().flags, arguments, true).number("-wlport", 1, 65535) > 0;
+           } catch (const BadSyntax&) {
+             return false;
+           }
+         }) > 0;
+}
+
 bool read_url(std::string_view url) {
   static const Registry registry({postgresql::connector(), mysql::connector(), sqlite::connector(),
                                   kafka::connector(), file::connector(), modules::connector(),
@@ -189,6 +203,10 @@ Parsers settings_parsers() {
        read_command,
        {"add extract e1, tranlog, begin 2026-01-31 08:00:00 -- why", "sta r1, atcsn 16/B374D848!",
         "dblogin sourcedb postgresql://h/a,b,password 'it''s' \"a\".\"b\";"}},
+      {"tool-flags",
+       read_tool_flags,
+       {joined({"-j", "shop", "-port", "7809", "--home=a", "-repair"})},
+       500},
       {"url", read_url, sample_urls()},
       {"connection-string", calling(parse_connection_string), {"Driver = {a}}b} ;;UID=ann;x="}},
       {"client-properties",

@@ -2,7 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "apply/converge/row_version.h"
+#include "api/access/users.h"
+#include "apply/converge/node_state.h"
 #include "apply/partial_transaction.h"
 #include "apply/table_state.h"
 #include "base/text.h"
@@ -11,7 +12,13 @@
 #include "connectors/sqlite/stored_value.h"
 #include "fuzzing.h"
 #include "manager/file_ledger.h"
+#include "manager/groups/progress.h"
 #include "manager/groups/statistics.h"
+#include "manager/secrets/credentials.h"
+#include "manager/secrets/peers.h"
+#include "manager/secrets/wallet.h"
+#include "manager/settings.h"
+#include "manager/status.h"
 #include "mapping/discard_file.h"
 #include "mapping/value_guard.h"
 #include "trail/fake_file_system.h"
@@ -132,6 +139,49 @@ std::string sample_ledger() {
   return files.contents(kPath);
 }
 
+/// The parts are the name and the contents of each file in turn.
+bool read_home(std::string_view bytes) {
+  const Parts parts = parts_of(bytes);
+  FakeFileSystem files;
+  const Home home(files, "/home");
+  home.create_folders();
+  for (size_t i = 1; i < parts.size(); i += 2) files.overwrite("/home/" + parts[i - 1], parts[i]);
+  size_t found = load_settings(home, Needs::logins).has_value() ? 1 : 0;
+  std::ignore = status_json(load_status(home), 0);
+  for (const GroupState& group : load_groups(home))
+    found += load_progress(home, group).phase != Progress::Phase::abended ? 1 : 0;
+  if (files.exists("/home/ENCKEYS")) {
+    const auto keys = trail_keys(home);
+    found += keys->secret(keys->current_version(std::string(kNamedKey) + "sample")).size();
+  }
+  return found + CredentialStore(home, "").list().size() + list_peers(home).size() +
+             api::Users(home).all()->users.size() >
+         0;
+}
+
+std::string sample_home(const std::string& name, const Parts& paths) {
+  Parts parts;
+  for (const std::string& path : paths)
+    parts.insert(parts.end(), {path, sample("tests/formats/0.1.0/" + name + "/home/" + path)});
+  return joined(parts);
+}
+
+Parts sample_homes() {
+  return {sample_home("to_postgresql",
+                      {"dirprm/pipeline.json", "dirprm/capture.prm", "dirprm/apply.prm",
+                       "dircrd/passwords.json", "dirrpt/status.json", "dirchk/APPLY.progress"}),
+          sample_home("own_groups",
+                      {"dirchk/EXT.cpe", "dirchk/EXT.progress", "dirchk/REP.cpr", "ENCKEYS"}),
+          sample_home("access", {"dircrd/users.json", "dircrd/peers.json",
+                                 "dircrd/credentials.json", "dirwlt/wallet.json"})};
+}
+
+std::string sample_node() {
+  const std::string dump = sample("tests/formats/0.1.0/node/target.sql");
+  const size_t start = dump.find(R"({"has_parked")");
+  return dump.substr(start, dump.find('\'', start) - start);
+}
+
 /// The parts are a table's state and that of a transaction which was applied in part.
 bool read_target_state(std::string_view bytes) {
   const Parts parts = parts_of(bytes, 2);
@@ -225,6 +275,8 @@ Parsers stored_parsers() {
       {"differences", read_differences, {sample_differences()}},
       {"sealed", from_file(read_sealed), {sample_sealed()}, 5000},
       {"home-file", from_file(read_ledger), {sample_ledger()}},
+      {"home", read_home, sample_homes(), 500},
+      {"node-state", calling(parse_node), {sample_node()}, 1000},
       {"target-state", read_target_state, {sample_target_state()}},
       {"row-version", inner(calling(decode_version)), {encode_version(version)}},
       {"statistics", inner(calling(Statistics::decode)), {sample_statistics()}},

@@ -1,8 +1,9 @@
-// Trail files, their blocks and records, and the small files beside them.
+// Trail files and topics, their blocks and records, and the small files beside them.
 
 #include <zstd.h>
 
 #include "base/bytes.h"
+#include "connectors/kafka/trail/message_decoder.h"
 #include "fuzzing.h"
 #include "model/mark.h"
 #include "model/schema_change.h"
@@ -123,6 +124,25 @@ bool read_trail_file(std::string_view bytes) {
   return inner([&](std::string_view /*bytes*/) { return verify(files); })({}) && is_recovered;
 }
 
+/// The same blocks as the messages of a topic, each in two.
+bool read_topic(std::string_view blocks) {
+  const kafka::TrailSite site;
+  kafka::MessageDecoder decoder(site, kHeader.trail_id);
+  const std::string file = file_of(blocks);
+  ByteReader messages(file);
+  decoder.start_file(messages.bytes(encode_file_header(kHeader).size()));
+  Verifier verifier(kHeader);
+  for (const std::string& part : parts_of(blocks)) {
+    if (part.size() < 3) continue;
+    const size_t size = part.size() - 3;
+    for (const size_t piece : {kBlockHeaderSize + size / 2, size - size / 2}) {
+      if (piece == 0) continue;
+      if (const auto next = decoder.take(messages.bytes(piece))) verifier.check(next->chunk);
+    }
+  }
+  return verifier.transactions() > 0;
+}
+
 bool read_records(std::string_view bytes) {
   Chunk chunk{std::string(bytes), std::make_shared<SchemaSet>(1, sample_table()), bytes.size(),
               Position(kResume)};
@@ -171,6 +191,7 @@ Parsers trail_parsers() {
        [](std::string_view bytes) { return read_trail_file(file_of(bytes)); },
        {sample_blocks(0), sample_blocks(BlockHeader::kCompressed)},
        500},
+      {"topic", inner(read_topic), {sample_blocks(0)}, 1000},
       {"envelopes", read_envelopes, {sample_envelopes()}, 1000},
       {"records", inner(read_records), {sample_records()}},
       {"schema", inner(calling(parse_schema)), {serialize_schema(*sample_table())}},

@@ -4,14 +4,15 @@ import os
 import subprocess
 
 from harness.strait import BINARY, REPOSITORY
+from support.sanitizers import IS_SANITIZED
 
 FUZZ = BINARY.with_name("fuzz")
 SEEDS = REPOSITORY / "tests/fuzz/seeds"
 CUT = b"\n--cut--\n"
 
-# The address sanitizer reserves terabytes, so no cap can hold it.
+# A sanitizer reserves terabytes, so no cap can hold it.
 MEMORY_CAP = 1 << 30
-CAPPED = () if "sanitize" in str(BINARY) else ("prlimit", f"--data={MEMORY_CAP}")
+CAPPED = () if IS_SANITIZED else ("prlimit", f"--data={MEMORY_CAP}")
 
 
 def run_capped(*command, **options):
