@@ -26,14 +26,16 @@ Error too_many_rows_under_a_key() {
           "name columns that tell the rows apart with --key"};
 }
 
-template <typename Sink>
-void for_each_record(std::string_view records, const Sink& sink) {
-  for (ByteReader reader(records); !reader.empty();) {
-    const std::string_view rest = reader.rest();
-    const std::string_view key = reader.sized();
-    reader.sized();
-    sink(key, rest.substr(0, rest.size() - reader.rest().size()));
-  }
+struct KeyedRecord {
+  std::string_view key;
+  std::string_view whole;
+};
+
+KeyedRecord next_record(ByteReader& reader) {
+  const std::string_view rest = reader.rest();
+  const std::string_view key = reader.sized();
+  reader.sized();
+  return {key, rest.substr(0, rest.size() - reader.rest().size())};
 }
 
 }  // namespace
@@ -44,18 +46,21 @@ Spill::Spill(FileSystem& files, std::string directory)
 size_t Spill::bucket_of(std::string_view key) { return hash_bytes(key).high % kBuckets; }
 
 void Spill::add(std::string_view records) {
-  for_each_record(records, [&](std::string_view key, std::string_view record) {
+  for (ByteReader reader(records); !reader.empty();) {
+    const auto [key, record] = next_record(reader);
     const size_t index = bucket_of(key);
     const RowHash hash = hash_bytes(record);
     Bucket& bucket = buckets_[index];
     bucket.digest.add({1, hash.low, hash.high});
     bucket.bytes += record.size();
     Partition& partition = partitions_[index / kBucketsPerPartition];
-    if (partition.unwritten.size() + record.size() > kExtentSize) write(partition);
+    if (partition.unwritten.size() + record.size() >= kExtentSize) write(partition);
+    // Ahead of each record is its bucket, so that reading back needs no hash.
+    partition.unwritten.push_back(static_cast<char>(index % kBucketsPerPartition));
     partition.unwritten.append(record);
     if (record.size() > kExtentSize) write(partition);
     total_.add({1, hash.low, hash.high});
-  });
+  }
 }
 
 std::vector<Digest> Spill::digests() const {
@@ -83,16 +88,20 @@ void Spill::write(Partition& partition) {
 }
 
 void Spill::read(size_t partition, const BucketSet& buckets, const RecordSink& sink) {
-  const auto pass = [&](std::string_view key, std::string_view record) {
-    if (buckets[bucket_of(key) % kBucketsPerPartition]) sink(record);
+  const auto pass = [&](std::string_view records) {
+    for (ByteReader reader(records); !reader.empty();) {
+      const bool is_chosen = buckets.at(reader.byte());
+      const std::string_view record = next_record(reader).whole;
+      if (is_chosen) sink(record);
+    }
   };
   std::string bytes;
   for (const Extent& extent : partitions_[partition].written) {
     bytes.resize(extent.size);
     ensure(file_->read_at(extent.offset, bytes) == extent.size, "a spill holds all that it wrote");
-    for_each_record(bytes, pass);
+    pass(bytes);
   }
-  for_each_record(partitions_[partition].unwritten, pass);
+  pass(partitions_[partition].unwritten);
 }
 
 void Spill::match(Spill& source, Spill& target, size_t partition, const BucketSet& buckets,

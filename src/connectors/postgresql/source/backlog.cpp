@@ -29,7 +29,7 @@ constexpr uint16_t kCopyTrailer = 0xffff;
 
 std::optional<Lsn> StretchPlanner::choose_end(const SlotState& slot, Lsn resume) const {
   if (has_given_up_) return std::nullopt;
-  // Each call reads the log again from the restart position, so a stretch must outweigh that.
+  // Each call reads the log again from the restart position, so a stretch must outweigh that well.
   const uint64_t reread = resume - slot.restart;
   const uint64_t backlog = slot.log_end - resume;
   const uint64_t unread = slot.log_end - std::max(resume, read_to_);
@@ -38,7 +38,7 @@ std::optional<Lsn> StretchPlanner::choose_end(const SlotState& slot, Lsn resume)
   }
   if (reads_far_) return resume + std::min(backlog, kLongestRereading);
   const uint64_t stretch =
-      std::max(std::clamp(2 * (resume - start_), kFirstStretch, kStretch), reread);
+      std::max(std::clamp(2 * (resume - start_), kFirstStretch, kStretch), 2 * reread);
   return backlog < stretch * 3 / 2 ? slot.log_end : resume + stretch;
 }
 
