@@ -23,7 +23,7 @@ class SystemClock final : public Clock {
 }  // namespace
 
 Clock& system_clock() {
-  static SystemClock clock;
+  static SystemClock& clock = *new SystemClock;  // The log uses it even while the process exits.
   return clock;
 }
 

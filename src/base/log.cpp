@@ -49,7 +49,8 @@ struct Outputs {
 };
 
 Outputs& outputs() {
-  static Outputs instance;
+  // Never destroyed: the thread that takes signals may log while the process exits.
+  static Outputs& instance = *new Outputs;
   return instance;
 }
 

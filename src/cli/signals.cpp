@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <thread>
 
@@ -26,7 +27,8 @@ std::stop_token stop_on_signals(int exit_code) {
     sigwait(&signals, &received);
     source.request_stop();
     const timespec grace{10, 0};
-    sigtimedwait(&signals, nullptr, &grace);
+    // A debugger, or being suspended and continued, interrupts the wait.
+    while (sigtimedwait(&signals, nullptr, &grace) < 0 && errno == EINTR) continue;
     log::warn("stopping at once; nothing is lost, and the same command resumes");
     _exit(exit_code);
   }).detach();

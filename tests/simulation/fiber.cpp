@@ -1,5 +1,6 @@
 #include "simulation/fiber.h"
 
+#include <absl/base/config.h>
 #include <cxxabi.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -8,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/common_interface_defs.h>
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
 #endif
-#ifdef __SANITIZE_THREAD__
+#ifdef ABSL_HAVE_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
 #endif
 
@@ -39,7 +40,7 @@ void* take_stack() {
 }  // namespace
 
 Fiber::Fiber() {
-#ifdef __SANITIZE_THREAD__
+#ifdef ABSL_HAVE_THREAD_SANITIZER
   sanitizer_state_ = __tsan_get_current_fiber();
 #endif
 }
@@ -48,7 +49,7 @@ Fiber::Fiber(void (*entry)()) : own_stack_(take_stack()), bottom_(own_stack_), s
   getcontext(&context_);
   context_.uc_stack = {.ss_sp = own_stack_, .ss_size = kStackSize};
   makecontext(&context_, entry, 0);
-#ifdef __SANITIZE_THREAD__
+#ifdef ABSL_HAVE_THREAD_SANITIZER
   sanitizer_state_ = __tsan_create_fiber(0);
 #endif
 }
@@ -56,7 +57,10 @@ Fiber::Fiber(void (*entry)()) : own_stack_(take_stack()), bottom_(own_stack_), s
 Fiber::~Fiber() {
   if (own_stack_ == nullptr) return;
   spare_stacks.push_back(own_stack_);
-#ifdef __SANITIZE_THREAD__
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
+  ASAN_UNPOISON_MEMORY_REGION(own_stack_, kStackSize);  // Its last frames never returned.
+#endif
+#ifdef ABSL_HAVE_THREAD_SANITIZER
   __tsan_destroy_fiber(sanitizer_state_);
 #endif
 }
@@ -65,10 +69,10 @@ void Fiber::switch_to(Fiber& next) {
   auto& in_flight = *reinterpret_cast<Exceptions*>(abi::__cxa_get_globals());
   exceptions_ = std::exchange(in_flight, next.exceptions_);
   next.previous_ = this;
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
   __sanitizer_start_switch_fiber(&sanitizer_state_, next.bottom_, next.size_);
 #endif
-#ifdef __SANITIZE_THREAD__
+#ifdef ABSL_HAVE_THREAD_SANITIZER
   __tsan_switch_to_fiber(next.sanitizer_state_, 0);
 #endif
   swapcontext(&context_, &next.context_);
@@ -76,7 +80,7 @@ void Fiber::switch_to(Fiber& next) {
 }
 
 void Fiber::arrive() {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
   __sanitizer_finish_switch_fiber(sanitizer_state_, &previous_->bottom_, &previous_->size_);
 #endif
 }

@@ -293,6 +293,31 @@ def test_a_topic_without_its_first_messages_is_refused(kafka, sqlite_target, new
     assert sqlite_target.query("SELECT n FROM bag") == [(2,)]
 
 
+def test_a_topic_that_was_made_anew_is_not_resumed(kafka, sqlite_target, new_pipeline):
+    prefix = kafka.new_prefix()
+    topic = f"{prefix}.public.bag"
+    source = SimpleNamespace(url=f"debezium://{kafka.address}/{prefix}")
+    pipeline = new_pipeline(source, sqlite_target)
+
+    def send(*numbers):
+        kafka.produce(topic, [(None, bagged(n).texts()[1].encode()) for n in numbers])
+
+    kafka.create_topic(topic)
+    for number in 1, 2, 3:
+        send(number)
+        pipeline.catch_up()
+        delete_before(kafka, topic, number - 1)
+    assert sqlite_target.query("SELECT n FROM bag") == [(1,), (2,), (3,)]
+
+    kafka.delete_topic(topic)
+    kafka.create_topic(topic)
+    send(4, 5, 6, 7)
+    stops(pipeline, topic, "made anew")
+    pipeline.catch_up("--reload", "*")
+    pipeline.catch_up()
+    assert sqlite_target.query("SELECT n FROM bag") == [(4,), (5,), (6,), (7,)]
+
+
 def test_new_tables_and_columns_are_followed(file, target, new_pipeline):
     pipeline = new_pipeline(file, target)
     file.append(account("c", 1, 1, 1))

@@ -197,7 +197,7 @@ def test_goldengates_handler_files_work_as_they_are(source, kafka, new_groups):
         gg.handler.k.type=kafka
         gg.handler.k.KafkaProducerConfigFile=producer.properties
         gg.handler.k.topicMappingTemplate={prefix}-${{tableName}}
-        gg.handler.k.keyMappingTemplate=${{primaryKeys}}
+        gg.handler.k.keyMappingTemplate=\\u00e9\\uD83D\\uDE00\\t${{primaryKeys}}\\\\
         gg.handler.k.format=json
         gg.handler.k.format.includePrimaryKeys=true
         gg.handler.k.mode=op
@@ -214,7 +214,7 @@ def test_goldengates_handler_files_work_as_they_are(source, kafka, new_groups):
     groups.apply()
 
     insert, update, truncate = kafka.read(f"{prefix}-t")
-    assert (insert.raw_key, insert.value["table"]) == (b"1_x", "APP.t")
+    assert (insert.raw_key, insert.value["table"]) == ("é😀\t1_x\\".encode(), "APP.t")
     assert insert.raw_value.endswith(b'"primary_keys":["a","b"],"after":{"a":1,"b":"x","n":5.00}}')
     assert (update.value["before"], update.value["after"]["n"]) == ({"a": 1, "b": "x"}, None)
     assert insert.value["pos"] < update.value["pos"] < truncate.value["pos"]
@@ -224,7 +224,7 @@ def test_goldengates_handler_files_work_as_they_are(source, kafka, new_groups):
         return run_strait("checkprm", groups.home / "dirprm/rep.prm", check=False)
 
     assert check().returncode == 0
-    for old, new in [("mode=op", "mode=tx"), ("=json", "=avro_op"), ("type=kafka", "type=hdfs")]:
+    for old, new in [("=op", "=tx"), ("=json", "=avro_op"), ("=kafka", "=hdfs"), ("DE00", "")]:
         properties.write_text((text := properties.read_text()).replace(old, new))
         assert check().returncode == 3
         properties.write_text(text)

@@ -5,10 +5,12 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+import pymysql
 import pytest
 
 from harness import run_strait, wait_until
 from harness.mysql_cluster import give_to_server
+from support.capture import assert_reload_mends, assert_stops
 from support.steps import ITEMS, follows, started, stops
 
 
@@ -257,6 +259,23 @@ def test_a_damaged_event_stops_capture_and_skips_nothing(server, pipeline):
     with log.open("r+b") as file:
         file.write(whole)
     follows(pipeline, "DO 0")
+
+
+def test_an_incident_in_the_log_asks_for_a_reload(server, pipeline):
+    source = pipeline.source
+    source.execute("CREATE TABLE notes (id int PRIMARY KEY, note text) ENGINE = MyISAM")
+    pipeline.catch_up()
+    # These rows stay in the table, though the server has no room to log them.
+    server.admin.execute("SET GLOBAL max_binlog_stmt_cache_size = 4096")
+    rows = ", ".join(f"({n}, repeat('x', 9000))" for n in range(20))
+    with pytest.raises(pymysql.Error, match="max_binlog_stmt_cache_size"):
+        source.execute(f"INSERT INTO notes VALUES {rows}")
+    assert source.value("SELECT count(*) FROM notes") > 0
+
+    assert_stops(pipeline, "incident", "another transaction")
+    source.execute("DROP TABLE notes")
+    assert_reload_mends(pipeline)
+    follows(pipeline, "DELETE FROM items")
 
 
 def test_a_long_prepared_transaction_outlasts_a_restart_and_the_loss_of_its_log(server, pipeline):

@@ -1,11 +1,13 @@
 """What differs between PostgreSQL's versions, and what stands between Strait and a server."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
 
-from harness import PostgresDatabase, run_strait
+from harness import PostgresDatabase, postgres_program, run_strait
+from harness.cluster import unprivileged
 from support.capture import assert_reload_mends, assert_stops, stream_eagerly
 from support.definitions import loaded
 from support.intermediaries import Relay, pooler
@@ -141,6 +143,38 @@ def test_names_that_the_server_would_cut_to_one_are_refused(postgresql_pipeline)
     file.write_text(file.read_text() + "\n" + maps)
 
     assert_stops(pipeline, "both go to")
+
+
+def test_a_transaction_across_the_wraparound_of_ids_keeps_only_its_own_rows(
+    new_cluster, sqlite_target, new_pipeline
+):
+    server = new_cluster(autovacuum="off")
+    server.admin.execute("VACUUM FREEZE")
+    server.stop()
+    ids = "--epoch=7", f"--next-transaction-id={2**32 - 500}"
+    subprocess.run(
+        [postgres_program("pg_resetwal"), *ids, server.data], check=True, **unprivileged()
+    )
+    (server.data / "pg_xact/0FFF").write_bytes(bytes(256 << 10))
+    shutil.chown(server.data / "pg_xact/0FFF", server.data.owner())
+    server.start()
+    pipeline = new_pipeline(server.create_database(), sqlite_target)
+    stream_eagerly(pipeline.source)
+    pipeline.source.execute(ONE_ROW)
+    pipeline.start_streaming()
+    epoch = "SELECT txid_current() >> 32"
+    assert pipeline.source.value(epoch) == 7
+
+    pipeline.source.execute("""
+        DO $$ BEGIN FOR i IN 1..1000 LOOP BEGIN
+          INSERT INTO t SELECT 10 * i + n, n FROM generate_series(0, 9) n;
+          IF mod(i, 2) = 0 THEN RAISE 'undo'; END IF;
+        EXCEPTION WHEN raise_exception THEN END; END LOOP; END $$
+    """)
+
+    assert pipeline.source.value(epoch) == 8
+    pipeline.wait_until_equal()
+    assert sqlite_target.value("SELECT count(*) FROM t") == 5001
 
 
 def test_a_silent_host_gives_way_to_the_next(source):

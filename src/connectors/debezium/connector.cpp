@@ -89,7 +89,8 @@ class DebeziumSource final : public feed::FeedSource {
   const Survey& surveyed() {
     if (survey_) return *survey_;
     const auto from_beginning = [](const std::string& /*lane*/) { return std::nullopt; };
-    return survey_.emplace(survey(settings_, *open_input(settings_, from_beginning, {}, stop)));
+    return survey_.emplace(
+        survey(settings_, *open_input(settings_, from_beginning, {}, nullptr, stop)));
   }
 
   std::vector<TableEntry> list_tables() override {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "connectors/debezium/settings.h"
+#include "engine/source.h"
 
 namespace strait::debezium {
 
@@ -64,13 +65,15 @@ class Input {
                                                const Input::OnLane& on_lane, std::string seal,
                                                std::stop_token stop);
 
+/// `ledger` is null for a survey, which leaves no trace.
 [[nodiscard]] std::unique_ptr<Input> open_topics(const Settings& settings, Input::OnLane on_lane,
-                                                 const std::stop_token& stop);
+                                                 Ledger* ledger, const std::stop_token& stop);
 
 [[nodiscard]] inline std::unique_ptr<Input> open_input(const Settings& settings,
                                                        const Input::OnLane& on_lane,
-                                                       std::string seal, std::stop_token stop) {
-  return settings.topics ? open_topics(settings, on_lane, stop)
+                                                       std::string seal, Ledger* ledger,
+                                                       std::stop_token stop) {
+  return settings.topics ? open_topics(settings, on_lane, ledger, stop)
                          : open_file(settings.path, on_lane, std::move(seal), std::move(stop));
 }
 

@@ -32,7 +32,7 @@ class DebeziumStream final : public ChangeStream {
       : settings_(std::move(settings)),
         stop_(stop),
         decoder_(settings_, context, resume, [&](const Input::OnLane& on_lane, std::string seal) {
-          return open_input(settings_, on_lane, std::move(seal), stop);
+          return open_input(settings_, on_lane, std::move(seal), context.ledger, stop);
         }) {}
 
   Chunk read() override {

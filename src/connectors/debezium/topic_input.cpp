@@ -4,10 +4,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <set>
 
-#include <array>
 #include "base/log.h"
 #include "base/wait.h"
 #include "connectors/debezium/input.h"
@@ -33,9 +33,17 @@ std::string_view view_of(const void* bytes, size_t size) {
   return {static_cast<const char*>(bytes), size};
 }
 
+/// In the ledger, for each partition: the offset and the time of a message that was read from it.
+/// Offsets alone would not show that a topic was deleted and has filled again.
+std::string witness_of(const rd_kafka_message_t& message) {
+  return fmt::format("{} {}", message.offset, rd_kafka_message_timestamp(&message, nullptr));
+}
+
+int64_t offset_in(const std::string& witness) { return std::strtoll(witness.c_str(), nullptr, 10); }
+
 class TopicInput final : public Input, kafka::CommittedReader {
  public:
-  TopicInput(const Settings& settings, OnLane on_lane, const std::stop_token& stop)
+  TopicInput(const Settings& settings, OnLane on_lane, Ledger* ledger, const std::stop_token& stop)
       : CommittedReader(*settings.topics,
                         {{"fetch.wait.max.ms", "20"}, {"queued.max.messages.kbytes", "16384"}},
                         stop),
@@ -43,6 +51,7 @@ class TopicInput final : public Input, kafka::CommittedReader {
         skips_expired_(settings.skips_expired),
         prefix_(address_.path + '.'),
         on_lane_(std::move(on_lane)),
+        ledger_(ledger),
         stop_(stop) {}
 
   ~TopicInput() override {
@@ -148,6 +157,14 @@ class TopicInput final : public Input, kafka::CommittedReader {
     int64_t reached = 0;
     int64_t mark = 0;
     Owned head;
+
+    /// It is fetched first. Until then, `reached` is where reading is to go on.
+    std::optional<std::string> unchecked_witness;
+    bool has_witness = false;
+
+    [[nodiscard]] std::string witness_key() const {
+      return fmt::format("witness/{}/{}", topic, partition);
+    }
   };
 
   struct Extent {
@@ -180,11 +197,30 @@ class TopicInput final : public Input, kafka::CommittedReader {
   void start(const std::string& topic, int partition, const int& partitions) {
     const std::optional<uint64_t> from = on_lane_(fmt::format("{}/{}", topic, partition));
     const int64_t offset = from ? static_cast<int64_t>(*from) : first_offset(topic, partition);
-    if (rd_kafka_consume_start(topic_handle(topic), partition, offset) != 0)
-      throw failure("read the topic " + topic, kafka::rd_kafka_last_error());
+    Lane lane{topic, partition, &partitions, topic_handle(topic), std::max<int64_t>(offset, 0)};
+    if (from && ledger_ != nullptr) lane.unchecked_witness = ledger_->get(lane.witness_key());
+    lane.has_witness = lane.unchecked_witness.has_value();
+    consume(lane, lane.has_witness ? offset_in(*lane.unchecked_witness) : offset);
     behind_.push_back(static_cast<uint32_t>(lanes_.size()));
-    lanes_.push_back(
-        {topic, partition, &partitions, topic_handle(topic), std::max<int64_t>(offset, 0)});
+    lanes_.push_back(std::move(lane));
+  }
+
+  void consume(const Lane& lane, int64_t offset) {
+    if (rd_kafka_consume_start(lane.handle, lane.partition, offset) != 0)
+      throw failure("read the topic " + lane.topic, kafka::rd_kafka_last_error());
+  }
+
+  /// A witness that has expired, or was compacted away, says nothing.
+  void check_witness(Lane& lane, const rd_kafka_message_t& found) {
+    const std::string witness = *std::exchange(lane.unchecked_witness, std::nullopt);
+    if (found.err == 0 && found.offset == offset_in(witness) && witness_of(found) != witness) {
+      throw Error(
+          "cannot go on in the topic " + lane.topic,
+          "it has other messages than those that were read from it, so it was made anew",
+          "have Debezium take a snapshot into new topics, and start over with --reload '*'");
+    }
+    kafka::rd_kafka_consume_stop(lane.handle, lane.partition);
+    consume(lane, lane.reached);
   }
 
   /// Puts the lane among those with a head, or those at their end. False when nothing came.
@@ -192,6 +228,12 @@ class TopicInput final : public Input, kafka::CommittedReader {
     Lane& lane = lanes_[number];
     Owned message(rd_kafka_consume(lane.handle, lane.partition, timeout));
     if (!message) return false;
+    if (lane.unchecked_witness &&
+        is_among(message->err, {RD_KAFKA_RESP_ERR_NO_ERROR, RD_KAFKA_RESP_ERR__PARTITION_EOF,
+                                RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET})) {
+      check_witness(lane, *message);
+      return fetch(number, timeout);
+    }
     if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
       lane.reached = std::max(lane.reached, message->offset);
       at_end_.push_back(number);
@@ -201,6 +243,8 @@ class TopicInput final : public Input, kafka::CommittedReader {
       throw failure("read the topic " + lane.topic, message->err,
                     kafka::rd_kafka_message_errstr(message.get()));
     }
+    if (ledger_ != nullptr && !std::exchange(lane.has_witness, true))
+      ledger_->update({{lane.witness_key(), witness_of(*message)}});
     lane.head = std::move(message);
     offer_head(number);
     return true;
@@ -214,6 +258,7 @@ class TopicInput final : public Input, kafka::CommittedReader {
   bool skips_expired_;
   std::string prefix_;
   OnLane on_lane_;
+  Ledger* ledger_;
   std::stop_token stop_;
   std::map<std::string, int> partitions_;
   std::deque<Lane> lanes_;
@@ -230,9 +275,9 @@ class TopicInput final : public Input, kafka::CommittedReader {
 
 }  // namespace
 
-std::unique_ptr<Input> open_topics(const Settings& settings, Input::OnLane on_lane,
+std::unique_ptr<Input> open_topics(const Settings& settings, Input::OnLane on_lane, Ledger* ledger,
                                    const std::stop_token& stop) {
-  auto input = std::make_unique<TopicInput>(settings, std::move(on_lane), stop);
+  auto input = std::make_unique<TopicInput>(settings, std::move(on_lane), ledger, stop);
   input->find_new_lanes();
   return input;
 }

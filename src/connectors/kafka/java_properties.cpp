@@ -1,13 +1,14 @@
 #include "connectors/kafka/java_properties.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <array>
 #include <cerrno>
+#include <utility>
 
+#include "base/crypto.h"
 #include "base/file_system.h"
 #include "base/text.h"
 
@@ -30,6 +31,35 @@ std::optional<std::string> jaas_option(const std::string& text, const std::strin
   return text.substr(open + 1, text.find(text[open], open + 1) - open - 1);
 }
 
+/// As Java reads it. Nullopt for a \u without four hex digits, or for half of a surrogate pair.
+std::optional<std::string> unescaped(std::string_view text) {
+  std::string plain;
+  std::string units;  // UTF-16, as a character may take two escapes.
+  while (!text.empty()) {
+    if (text.starts_with("\\u")) {
+      const auto unit = crypto::from_hex(text.substr(2, 4));
+      if (!unit || unit->size() != 2) return std::nullopt;
+      units += *unit;
+      text.remove_prefix(6);
+      if (text.starts_with("\\u")) continue;
+      const auto characters = to_utf8("UTF-16BE", std::exchange(units, {}));
+      if (!characters || characters->find('\0') != characters->npos) return std::nullopt;
+      plain += *characters;
+      continue;
+    }
+    const bool is_escape = text.size() > 1 && text.front() == '\\';
+    const char next = text[is_escape ? 1 : 0];
+    const size_t control = is_escape ? std::string_view("tnrf").find(next) : text.npos;
+    plain += control == text.npos ? next : "\t\n\r\f"[control];
+    text.remove_prefix(is_escape ? 2 : 1);
+  }
+  return plain;
+}
+
+bool is_continued(std::string_view line) {
+  return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1;
+}
+
 }  // namespace
 
 Properties read_properties(const std::string& path) {
@@ -48,14 +78,16 @@ Properties read_properties(const std::string& path) {
     line += std::string(absl::StripAsciiWhitespace(part));
     if (line.empty() || line[0] == '#' || line[0] == '!') {
       line.clear();
-    } else if (line.back() == '\\') {
+    } else if (is_continued(std::string(absl::StripAsciiWhitespace(part)))) {
       line.pop_back();
     } else if (const size_t sign = line.find_first_of("=:"); sign != line.npos) {
       const absl::string_view whole = line;
-      properties[std::string(absl::StripAsciiWhitespace(whole.substr(0, sign)))] =
-          absl::StrReplaceAll(
-              absl::StripAsciiWhitespace(whole.substr(sign + 1)),
-              {{"\\:", ":"}, {"\\=", "="}, {"\\#", "#"}, {"\\!", "!"}, {"\\\\", "\\"}});
+      auto value = unescaped(std::string(absl::StripAsciiWhitespace(whole.substr(sign + 1))));
+      if (!value) {
+        throw Error(fmt::format("cannot read {}:{}", path, number), "a \\u names no character",
+                    "give it four hex digits, or double the backslash");
+      }
+      properties[std::string(absl::StripAsciiWhitespace(whole.substr(0, sign)))] = *value;
       line.clear();
     } else {
       throw Error(fmt::format("cannot read {}:{}", path, number),

@@ -28,4 +28,5 @@ def _no_sanitizer_report(sanitizer_folder):
     for path in sanitizer_folder.iterdir():
         reports.append(path.read_text(errors="replace"))
         path.unlink()
-    assert not reports, reports[0]
+    if reports:
+        pytest.fail("\n".join(reports), pytrace=False)

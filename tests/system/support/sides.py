@@ -57,6 +57,7 @@ class Report(dict):
 
 def report_of(strait, result):
     assert strait.wait(check=False).returncode == EXIT_CODES[result], f"{strait!r}{strait.stdout}"
+    assert strait.stdout, strait
     report = Report(json.loads(strait.stdout))
     assert report["result"] == result
     return report

@@ -9,7 +9,10 @@ namespace {
 
 using Ending = LoggedTransaction::Ending;
 
-constexpr const char* kIncident = "the source's log reports an incident: it lacks some changes";
+/// MariaDB gives an incident no GTID, so no snapshot is known to follow it until the next GTID.
+constexpr const char* kIncident =
+    "the source's log reports an incident, and lacks some changes; a reload gets past that once "
+    "the source has logged another transaction";
 
 }  // namespace
 
@@ -54,7 +57,12 @@ void Decoder::decode(std::string_view bytes) {
   if (event.type == EventType::format_description)
     recorder_.set_server_version(parse_server_version(event));
   const TransactionAssembler::Place place = assembler_.add(event);
-  saw_incident_ |= event.type == EventType::incident;
+  if (event.type == EventType::gtid_list) {
+    is_before_start_ = (event.flags & Event::kArtificial) == 0 &&
+                       !parse_gtid_list(event).contains(reread_from_.gtids);
+  }
+  is_before_start_ &= place == TransactionAssembler::Place::between;
+  saw_incident_ |= event.type == EventType::incident && !is_before_start_;
   if (place == TransactionAssembler::Place::end) return end_transaction();
   if (place == TransactionAssembler::Place::inside) return;
   if (is_known({})) {

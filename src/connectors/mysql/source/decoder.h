@@ -60,6 +60,10 @@ class Decoder {
   PreparedStore store_;
 
   EventSpool* replaying_ = nullptr;
+
+  /// MariaDB sends a file from its beginning, less the transactions that we have, and marks the end
+  /// of those with a list of GTIDs that is not in the file.
+  bool is_before_start_ = false;
   bool saw_incident_ = false;
   bool has_unrecorded_progress_ = false;
   Position commit_position_;
