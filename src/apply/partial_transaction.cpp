@@ -1,6 +1,7 @@
 #include "apply/partial_transaction.h"
 
 #include "apply/table_state.h"
+#include "base/json_limits.h"
 #include "model/model_json.h"
 
 namespace strait {
@@ -18,6 +19,7 @@ std::string serialize_partial_transaction(const PartialTransaction& partial) {
 PartialTransaction parse_partial_transaction(const TargetState& stored) try {
   const auto found = stored.tables.find(kNoTable);
   if (found == stored.tables.end()) return {};
+  require_stored_json(found->second, "it");
   const auto json = nlohmann::json::parse(found->second);
   if (!json.contains("batch")) return json;
   const auto batch = json["batch"].get<PartialBatch>();

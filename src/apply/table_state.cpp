@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/json_limits.h"
 #include "base/random_id.h"
 #include "model/model_json.h"
 
@@ -37,6 +38,7 @@ TableStates parse_states(const TargetState& stored, bool have_left) try {
   TableStates states;
   for (const auto& [key, text] : stored.tables) {
     if (key == kNoTable || (have_left && text.find("has_left") == text.npos)) continue;
+    require_stored_json(text, "it");
     TableState state = parse_state(nlohmann::json::parse(text));
     if (state.has_left == have_left) states[key] = std::move(state);
   }

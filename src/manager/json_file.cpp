@@ -9,11 +9,6 @@
 #include "base/json_limits.h"
 
 namespace strait {
-namespace {
-
-constexpr size_t kMaxDepth = 16;
-
-}  // namespace
 
 bool read_json_file(FileSystem& files, const std::string& path,
                     const std::function<void(const nlohmann::json&)>& use) {
@@ -25,7 +20,7 @@ bool read_json_file(FileSystem& files, const std::string& path,
     return Error("cannot read " + path, std::move(cause), std::move(remedy));
   };
   try {
-    require_json_within(*text, "it", kMaxDepth);
+    require_stored_json(*text, "it");
     const auto json = nlohmann::json::parse(*text);
     if (const int version = json.at("version"); version > kHomeVersion) {
       throw unreadable(fmt::format("it has format version {}, and this release reads up to {}",

@@ -91,7 +91,7 @@ std::string to_line(const Discard& discard) {
 }
 
 Discard parse_discard(std::string_view line) try {
-  require_json_within(line, "it", kMaxNesting);
+  require_stored_json(line, "it", kMaxNesting);
   const ReadJson json = ReadJson::parse(line);
   if (json.at("version").get<int>() > kVersion) throw MalformedBytes("a later release wrote it");
   Discard discard{static_cast<Discard::Kind>(

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/bytes.h"
+#include "base/json_limits.h"
 
 namespace strait {
 namespace {
@@ -37,6 +38,7 @@ std::string serialize_mark(const Mark& mark) {
 
 Mark parse_mark(std::string_view json) try {
   if (json.size() > kLongestMark) throw MalformedBytes("a mark is longer than 4 KiB");
+  require_stored_json(json, "a mark");
   const auto fields = nlohmann::json::parse(json);
   Mark mark;
   for_each_field(mark, [&](const char* name, auto& field) { field = fields.value(name, field); });

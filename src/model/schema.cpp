@@ -94,7 +94,7 @@ const Column* TableSchema::find_column(std::string_view column_name) const {
 }
 
 Json parse_shallow_json(std::string_view text, const char* what) {
-  require_json_within(text, what, kMaxNesting);
+  require_stored_json(text, what, kMaxNesting);
   return Json::parse(text);
 }
 

@@ -60,7 +60,7 @@ std::string table_of(std::string_view line, const char* next_field) {
 }
 
 json parse(std::string_view text) {
-  require_json_within(text, "a line", kMaxDepth);
+  require_stored_json(text, "a line", kMaxDepth);
   return json::parse(text);
 }
 

@@ -32,12 +32,22 @@ COLUMN = '{"id":1,"name":"a","type":"text","native":"long enough to need memory 
 SHAPE = (SEEDS / "postgresql.shape").read_bytes()
 FOUND = {
     "trail/schema": (f'{{"id":1,"schema":"","table":"t","columns":[{COLUMN}]}}', "'nullable'"),
+    "trail/mark": ('{"fence": 1e20}', "not whole"),
     "links/requests": (
         b"Q\x13\0\1t" + CUT + b"Q\x14\1\x0d\0\1t\1\2id\1\1\1\0\0\0",
         "a fix has no row",
     ),
     "postgresql/shape": (SHAPE.replace(b'"digest"', b'"other"'), "wrong kind"),
     "postgresql/ledger": (b"owner/x" + CUT + b"1", "they are damaged"),
+    "stored/home": (
+        CUT.join(
+            [
+                *(b"dircrd/credentials.json", b'{"version":2,"entries":{"oraclegoldengate/a":""}}'),
+                *(b"dirwlt/wallet.json", b'{"version":2,"entries":{"STRAIT_SECRETS/1":"00"}}'),
+            ]
+        ),
+        "does not have it whole",
+    ),
     "stored/debezium-value": (b"numeric(5,999999999)[]" + CUT + b"{x}", "it means nothing"),
 }
 

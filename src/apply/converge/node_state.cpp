@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apply/conflict_log.h"
+#include "base/json_limits.h"
 #include "base/text.h"
 #include "mapping/layer.h"
 
@@ -33,10 +34,13 @@ std::string serialize_node(const NodeState& state) {
 }  // namespace
 
 NodeState parse_node(const std::string& text) try {
+  require_stored_json(text, "it");
   const auto json = nlohmann::json::parse(text);
   if (json.at("version") > kNodeStateVersion) throw state_too_new(json.at("version"));
   return json;
-} catch (const nlohmann::json::exception& error) {
+} catch (const Error&) {
+  throw;
+} catch (const std::exception& error) {
   throw Error("cannot read Strait's table of nodes", error.what(), "undo any edit to it");
 }
 

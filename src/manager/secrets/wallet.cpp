@@ -112,9 +112,11 @@ uint64_t Wallet::require_key(const std::string& name) const {
 
 std::string Wallet::secret(const std::string& name, uint64_t version) const {
   const auto digits = FileLedger(files_, path_).get(entry_of(name, version));
-  if (const auto bytes = digits ? crypto::from_hex(*digits) : std::nullopt) return *bytes;
+  const auto bytes = digits ? crypto::from_hex(*digits) : std::nullopt;
+  if (bytes && bytes->size() == crypto::kKeySize) return *bytes;
   throw Error(fmt::format("cannot find version {} of key {}", version, name),
-              path_ + " does not have it", "restore the wallet, or name its home with --home");
+              path_ + " does not have it whole",
+              "restore the wallet, or name its home with --home");
 }
 
 std::shared_ptr<TrailKeys> trail_keys(const Home& home) {

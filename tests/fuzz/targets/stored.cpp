@@ -1,5 +1,7 @@
 // What Strait stores beside trails and on targets, and the values that it reads from tables.
 
+#include <absl/strings/str_replace.h>
+
 #include <nlohmann/json.hpp>
 
 #include "api/access/users.h"
@@ -163,7 +165,7 @@ std::string sample_home(const std::string& name, const Parts& paths) {
   Parts parts;
   for (const std::string& path : paths)
     parts.insert(parts.end(), {path, sample("tests/formats/0.1.0/" + name + "/home/" + path)});
-  return joined(parts);
+  return absl::StrReplaceAll(joined(parts), {{"@TARGET@", "sqlite:///copy.db"}});
 }
 
 Parts sample_homes() {

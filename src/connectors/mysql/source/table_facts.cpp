@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/crypto.h"
+#include "base/json_limits.h"
 #include "base/text.h"
 #include "connectors/mysql/canonical.h"
 #include "connectors/mysql/server_error.h"
@@ -222,11 +223,12 @@ std::optional<TableFacts> read_facts(Connection& connection, ServerCharsets& cha
 
 FactBook::FactBook(Ledger& ledger, Flavor flavor) : ledger_(ledger) {
   for (const auto& [table, stored] : ledger.list(kPrefix)) try {
+      require_stored_json(stored, "it");
       const Json list = Json::parse(stored);
       versions_[table] = {facts_from_json(list.at(0), flavor)};
       for (size_t i = 1; i < list.size(); ++i)
         versions_[table].push_back(facts_from_json(list[i], flavor));
-    } catch (const Json::exception&) {
+    } catch (const std::exception&) {
       throw Error("cannot read the home's notes on table " + table, "they are damaged",
                   "restore the home, or run `strait remove` and start afresh");
     }

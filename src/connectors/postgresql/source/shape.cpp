@@ -58,7 +58,7 @@ std::string shape_expression(std::span<const ShapeQuery> queries) {
 Shape stored_shape(std::string_view json) {
   require_json_within(json, "a table's shape", kDeepestShape);
   auto stored = std::make_shared<nlohmann::json>(nlohmann::json::parse(json, nullptr, false));
-  if (!stored->is_object() || stored->value("version", 0) != kShapeVersion)
+  if (!stored->is_object() || (*stored)["version"] != kShapeVersion)
     throw MalformedBytes("a table's shape is in a format that this version does not know");
   return [stored](const ShapeQuery& query) {
     try {
