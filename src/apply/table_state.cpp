@@ -17,7 +17,7 @@ namespace {
 
 TableState parse_state(const nlohmann::json& json) {
   TableState state{.phase = json.at("phase"),
-                   .target = {json.at("target_schema"), json.at("target_table")},
+                   .target = TableName{json.at("target_schema"), json.at("target_table")},
                    .created_by_us = json.at("created_by_us"),
                    .keep_rows = json.at("keep_rows"),
                    .start = json.at("start"),

@@ -63,21 +63,22 @@ json common_fields(const Status& status) {
 
 Status parse_status(const json& fields) {
   const json& load = fields.at("load");
-  Status status{.phase = fields.at("phase"),
-                .captured = fields.at("captured"),
-                .applied = fields.at("applied"),
-                .replayed_batches = fields.at("applied").at("replayed_batches"),
-                .schema_changes = fields.value("schema_changes", uint64_t{0}),
-                .altered_values = fields.value("altered_values", uint64_t{0}),
-                .discards = fields.value("discards", uint64_t{0}),
-                .conflicts = fields.value("conflicts", uint64_t{0}),
-                .parked = fields.value("parked", uint64_t{0}),
-                .load = {load.at("rows"), load.at("estimated_rows"), load.at("rows_per_second"),
-                         unless_null<double>(load.at("seconds_left")),
-                         load.value("tables", std::vector<std::string>())},
-                .heartbeat_sent = fields.at("heartbeat_sent"),
-                .heartbeat_delay = Duration(fields.at("heartbeat_delay").get<int64_t>()),
-                .drained_at = fields.value("drained_at", UnixMicros{0})};
+  Status status{
+      .phase = fields.at("phase"),
+      .captured = fields.at("captured"),
+      .applied = fields.at("applied"),
+      .replayed_batches = fields.at("applied").at("replayed_batches"),
+      .schema_changes = fields.value("schema_changes", uint64_t{0}),
+      .altered_values = fields.value("altered_values", uint64_t{0}),
+      .discards = fields.value("discards", uint64_t{0}),
+      .conflicts = fields.value("conflicts", uint64_t{0}),
+      .parked = fields.value("parked", uint64_t{0}),
+      .load = Status::Load{load.at("rows"), load.at("estimated_rows"), load.at("rows_per_second"),
+                           unless_null<double>(load.at("seconds_left")),
+                           load.value("tables", std::vector<std::string>())},
+      .heartbeat_sent = fields.at("heartbeat_sent"),
+      .heartbeat_delay = Duration(fields.at("heartbeat_delay").get<int64_t>()),
+      .drained_at = fields.value("drained_at", UnixMicros{0})};
   if (const json& log = fields.at("source_log"); !log.is_null()) {
     status.source_log = {log.at("retained_bytes"), unless_null<uint64_t>(log.at("headroom_bytes")),
                          log.at("lost")};

@@ -1,5 +1,6 @@
 """No input makes a parser crash, hang or throw anything but an error of ours."""
 
+import json
 import subprocess
 
 import pytest
@@ -28,6 +29,11 @@ def test_pgoutput_that_lacks_the_end_of_a_transaction_is_refused(tmp_path):
         assert "out of place" in verdict("postgresql/pgoutput", rest, tmp_path)
 
 
+def test_a_backslash_in_librdkafkas_file_is_no_escape(tmp_path):
+    line = "sasl.username=CORP\\user"
+    assert verdict("settings/client-properties", line, tmp_path) == "understood"
+
+
 COLUMN = '{"id":1,"name":"a","type":"text","native":"long enough to need memory of its own"}'
 SHAPE = (SEEDS / "postgresql.shape").read_bytes()
 FOUND = {
@@ -39,6 +45,12 @@ FOUND = {
     ),
     "postgresql/shape": (SHAPE.replace(b'"digest"', b'"other"'), "wrong kind"),
     "postgresql/ledger": (b"owner/x" + CUT + b"1", "they are damaged"),
+    "stored/target-state": (
+        json.dumps({"phase": "live", "target_schema": "s" * 99, "target_table": "t" * 99}).encode()
+        + CUT
+        + b'{"position": "", "records": 0, "layouts": {}, "discards_size": 0}',
+        "created_by_us",
+    ),
     "stored/home": (
         CUT.join(
             [

@@ -54,7 +54,7 @@ RowVersion decode_version(std::string_view bytes) {
   }
   for (uint64_t left = in.varint(); left > 0; --left) version.nulls.insert(text());
   if ((flags & kParkedFlag) != 0)
-    version.parked = {static_cast<int64_t>(in.varint()), {text(), text()}, text(), text()};
+    version.parked = {static_cast<int64_t>(in.varint()), TableName{text(), text()}, text(), text()};
   return version;
 }
 

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/wait.h"
 #include "connectors/debezium/input.h"
+#include "connectors/feed/table_book.h"
 #include "connectors/kafka/admin.h"
 #include "connectors/kafka/consumer.h"
 #include "connectors/kafka/library.h"
@@ -129,7 +130,7 @@ class TopicInput final : public Input, kafka::CommittedReader {
   }
 
   bool has_reached_mark() override {
-    while (first_short_ < lanes_.size() &&
+    while (first_short_ < lanes_.size() && !lanes_[first_short_].unchecked_witness &&
            lanes_[first_short_].reached >= lanes_[first_short_].mark)
       ++first_short_;
     return first_short_ == lanes_.size();
@@ -139,6 +140,7 @@ class TopicInput final : public Input, kafka::CommittedReader {
     Lane& lane = lanes_[number];
     if (std::exchange(lane.reached, INT64_MAX) == INT64_MAX) return;
     lane.head.reset();
+    lane.unchecked_witness.reset();
     std::erase(behind_, number);
     kafka::rd_kafka_consume_stop(lane.handle, lane.partition);
   }
@@ -163,7 +165,7 @@ class TopicInput final : public Input, kafka::CommittedReader {
     bool has_witness = false;
 
     [[nodiscard]] std::string witness_key() const {
-      return fmt::format("witness/{}/{}", topic, partition);
+      return fmt::format("{}witness/{}/{}", feed::kLedgerPrefix, topic, partition);
     }
   };
 

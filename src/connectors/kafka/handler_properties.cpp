@@ -46,7 +46,7 @@ std::string find_file(const std::string& name, const std::string& beside, const 
 }  // namespace
 
 std::optional<std::string> url_of_handler(const std::string& path, const std::string& home) {
-  Properties all = read_properties(path);
+  Properties all = read_properties(path, Escapes::java);
   const std::string handler = all["gg.handlerlist"];
   if (handler.empty() || handler.find(',') != handler.npos)
     throw Error("cannot use " + path, "its gg.handlerlist does not name one handler",

@@ -31,12 +31,13 @@ std::optional<std::string> jaas_option(const std::string& text, const std::strin
   return text.substr(open + 1, text.find(text[open], open + 1) - open - 1);
 }
 
-/// As Java reads it. Nullopt for a \u without four hex digits, or for half of a surrogate pair.
-std::optional<std::string> unescaped(std::string_view text) {
+/// Nullopt for a \u of Java's without four hex digits, or for half of a surrogate pair.
+std::optional<std::string> unescaped(std::string_view text, Escapes escapes) {
+  const bool is_java = escapes == Escapes::java;
   std::string plain;
   std::string units;  // UTF-16, as a character may take two escapes.
   while (!text.empty()) {
-    if (text.starts_with("\\u")) {
+    if (is_java && text.starts_with("\\u")) {
       const auto unit = crypto::from_hex(text.substr(2, 4));
       if (!unit || unit->size() != 2) return std::nullopt;
       units += *unit;
@@ -47,7 +48,8 @@ std::optional<std::string> unescaped(std::string_view text) {
       plain += *characters;
       continue;
     }
-    const bool is_escape = text.size() > 1 && text.front() == '\\';
+    const bool is_escape = text.size() > 1 && text.front() == '\\' &&
+                           (is_java || std::string_view(":=#!\\").find(text[1]) != text.npos);
     const char next = text[is_escape ? 1 : 0];
     const size_t control = is_escape ? std::string_view("tnrf").find(next) : text.npos;
     plain += control == text.npos ? next : "\t\n\r\f"[control];
@@ -62,7 +64,7 @@ bool is_continued(std::string_view line) {
 
 }  // namespace
 
-Properties read_properties(const std::string& path) {
+Properties read_properties(const std::string& path, Escapes escapes) {
   std::optional<std::string> text = read_file(local_file_system(), path);
   if (!text)
     throw Error("cannot read " + path, "there is no such file", "check the path",
@@ -82,7 +84,8 @@ Properties read_properties(const std::string& path) {
       line.pop_back();
     } else if (const size_t sign = line.find_first_of("=:"); sign != line.npos) {
       const absl::string_view whole = line;
-      auto value = unescaped(std::string(absl::StripAsciiWhitespace(whole.substr(sign + 1))));
+      auto value =
+          unescaped(std::string(absl::StripAsciiWhitespace(whole.substr(sign + 1))), escapes);
       if (!value) {
         throw Error(fmt::format("cannot read {}:{}", path, number), "a \\u names no character",
                     "give it four hex digits, or double the backslash");

@@ -156,7 +156,7 @@ TargetState PipelineState::read() {
   session_.atomically([&] {
     require_lease();
     const Feed row = read_checkpoints(session_, "pipeline = ?", {lease_.pipeline}).at(0);
-    state = {{row.trail_id, row.trail_sequence, row.trail_offset, row.applied},
+    state = {Checkpoint{row.trail_id, row.trail_sequence, row.trail_offset, row.applied},
              read_table_states(session_, lease_.pipeline)};
   });
   stored_ = state.checkpoint;

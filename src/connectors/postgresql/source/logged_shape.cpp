@@ -52,7 +52,7 @@ void add_enum(const ResultRow& row, std::vector<NativeObject>& objects) {
 LoggedShape parse_shape(std::string_view json, TableId id) try {
   const Shape shape = stored_shape(json);
   const SourceTable table = source_table_in(shape, id);
-  LoggedShape logged{{table.schema, facts_in(shape)}, definition_in(shape, table)};
+  LoggedShape logged{Baseline{table.schema, facts_in(shape)}, definition_in(shape, table)};
   for (const auto& row : shape(kEnums)) add_enum(row, logged.definition.native_prerequisites);
   std::string scratch;
   for (const auto& row : shape(kFills)) {
