@@ -6,7 +6,16 @@ from functools import partial
 from bench import peers, pglogical
 from bench.pglogical import PGLOGICAL
 from bench.report import NATIVE, STRAIT, Comparison, progress, seconds_for
-from bench.rig import SETTINGS, TIMEOUT, Rig, fingerprint, verify, wait_for_row, warm
+from bench.rig import (
+    SETTINGS,
+    TIMEOUT,
+    Rig,
+    fingerprint,
+    touch_free_memory,
+    verify,
+    wait_for_row,
+    warm,
+)
 from harness import Cluster, Pipeline, PostgresDatabase
 
 SPREAD = "strait, 2 connections"
@@ -126,6 +135,7 @@ class Race:
         return seconds
 
     def _time_reading(self, read: Callable[[], None]) -> float:
+        self.rig.cache_source_log()
         self.rig.checkpoint()
         return seconds_for(read)
 
@@ -148,6 +158,8 @@ class Race:
         warm(target)
         self.source.execute("CHECKPOINT")
         target.execute("CHECKPOINT")
+        self.rig.cache_source_log()
+        touch_free_memory()
 
     def _finish(self, contender: str, target: PostgresDatabase) -> None:
         verify(contender, target, self.expected)

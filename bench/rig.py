@@ -1,8 +1,10 @@
 """The two servers of a benchmark, and what makes its runs equal."""
 
+import mmap
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,6 +64,19 @@ class Rig:
     def checkpoint(self) -> None:
         self.source.admin.execute("CHECKPOINT")
         self.target.admin.execute("CHECKPOINT")
+        touch_free_memory()
+
+    def cache_source_log(self) -> None:
+        """A backlog that waits for its turn may have left the system's cache."""
+        for file in (self.source.data / "pg_wal").glob("0*"):
+            with suppress(FileNotFoundError):
+                file.read_bytes()
+
+
+def touch_free_memory() -> None:
+    """A virtual machine may hand free pages back to its host. A timed run must not fetch them."""
+    size = min(3 << 30, os.sysconf("SC_AVPHYS_PAGES") * mmap.PAGESIZE // 2)
+    mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | mmap.MAP_POPULATE).close()
 
 
 @contextmanager
