@@ -78,10 +78,12 @@ def test_a_cascade_of_mixed_engines_ends_equal(hops, new_verifier):
         for n, hop in enumerate(hops, 1)
     ]
     survivors = []
+    # A compare's buffers fill up as a table grows, which would hide a leak or pass for one.
+    full_at = time.monotonic() + max(SECONDS, SHOWS_GROWTH) / 5
 
     with (
         auditor(second.target, pause=1),
-        tellers(first.source, rng.random(), pause=0.4),
+        tellers(first.source, rng.random(), pause=0.4, is_full=lambda: time.monotonic() > full_at),
         migrator(first.source, rng.random(), pause=0.7),
     ):
         for victim, survivor in (first, second), (second, first):

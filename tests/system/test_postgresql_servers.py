@@ -177,6 +177,23 @@ def test_a_transaction_across_the_wraparound_of_ids_keeps_only_its_own_rows(
     assert sqlite_target.value("SELECT count(*) FROM t") == 5001
 
 
+def test_a_commit_at_infinity_is_applied(sqlite_pipeline):
+    pipeline = sqlite_pipeline
+    pipeline.source.execute(ONE_ROW)
+    pipeline.catch_up()
+    with pipeline.source.session() as session:
+        session.execute("SELECT pg_replication_origin_create(current_database())")
+        session.execute("SELECT pg_replication_origin_session_setup(current_database())")
+        session.execute(
+            "SELECT pg_replication_origin_xact_setup('0/1', 'infinity'); UPDATE t SET n = 2"
+        )
+
+    pipeline.catch_up()
+
+    pipeline.assert_equal()
+    assert "9999-12-31" in run_strait("logdump", pipeline.home / "dirdat/aa").stdout
+
+
 def test_a_silent_host_gives_way_to_the_next(source):
     source.execute(ONE_ROW)
     with Relay(source) as relay:

@@ -114,7 +114,8 @@ def do_mysql_business(session, kind, payer, payee, times):
     session.execute("ROLLBACK" if kind == "abort" else "COMMIT")
 
 
-def do_business(session, rng):
+def do_business(session, rng, is_full=False):
+    """A ledger that is full gets about as many entries as it loses."""
     payer, payee = rng.sample(range(1, ACCOUNTS + 1), 2)
     kind = rng.choices(["pay", "payroll", "settle", "refund", "abort"], [88, 1, 3, 3, 5])[0]
     if isinstance(session, pymysql.cursors.Cursor):
@@ -125,12 +126,15 @@ def do_business(session, rng):
         session.execute(REFUND, [payer])
     else:
         times = 800 if kind == "payroll" else rng.randint(1, 3)
+        if is_full and kind == "pay" and rng.random() > 0.02:
+            times = 0
         session.execute("BEGIN; SELECT pay(%s, %s, %s, %s)", [payer, payee, 5, times])
-        session.execute("ROLLBACK" if kind == "abort" else "COMMIT")
+        aborts = kind == "abort" or (is_full and kind == "payroll")
+        session.execute("ROLLBACK" if aborts else "COMMIT")
 
 
 @contextmanager
-def tellers(source, seed, pause=0.04):
+def tellers(source, seed, pause=0.04, is_full=lambda: False):
     """Keeps two sessions busy, across restarts of the server."""
 
     def teller(name):
@@ -139,7 +143,7 @@ def tellers(source, seed, pause=0.04):
         def shift():
             with source.session() as session:
                 for _ in range(10):
-                    do_business(session, rng)
+                    do_business(session, rng, is_full())
 
         return Repeating(shift, pause)
 

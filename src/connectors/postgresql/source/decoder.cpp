@@ -1,5 +1,7 @@
 #include "connectors/postgresql/source/decoder.h"
 
+#include <algorithm>
+
 #include "connectors/postgresql/marks.h"
 #include "connectors/postgresql/source/divergence.h"
 #include "connectors/postgresql/source/savepoints.h"
@@ -11,8 +13,11 @@ namespace {
 
 constexpr size_t kBlockSize = 128 << 10;
 
+/// A session with a replication origin may give its commit any time, even `infinity`.
 UnixMicros read_time(ByteReader& body) {
-  return static_cast<UnixMicros>(body.big_endian<uint64_t>()) + kPostgresEpoch;
+  constexpr UnixMicros kEndOf9999 = 253'402'300'799'000'000;
+  const auto time = static_cast<int64_t>(body.big_endian<uint64_t>());
+  return std::clamp(time, -kPostgresEpoch, kEndOf9999 - kPostgresEpoch) + kPostgresEpoch;
 }
 
 }  // namespace
