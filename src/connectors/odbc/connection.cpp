@@ -4,6 +4,7 @@
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
+#include <mutex>
 #include <array>
 #include <bit>
 
@@ -105,6 +106,9 @@ void Connection::log_in(std::string text, bool in_utf16) {
   product_.clear();
   is_wide_ = in_utf16;
   std::u16string units = to_utf16(text);
+  // PostgreSQL's driver calls setlocale here, which no two threads may do at once.
+  static std::mutex connecting;
+  const std::lock_guard lock(connecting);
   const SQLRETURN result =
       in_utf16 ? SQLDriverConnectW(handle_, nullptr, reinterpret_cast<SQLWCHAR*>(units.data()),
                                    SQL_NTS, nullptr, 0, nullptr, SQL_DRIVER_NOPROMPT)

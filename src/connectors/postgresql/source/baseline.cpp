@@ -101,7 +101,7 @@ ShapeQuery facts_query(const std::string& publication) {
 }
 
 TableFacts facts_in(const Shape& shape) {
-  return nlohmann::json::parse(shape(facts_query("")).front().text(1));
+  return parse_shallow_json(shape(facts_query("")).front().text(1), "a table's shape");
 }
 
 std::map<TableId, TableFacts> read_changed_facts(Connection& connection,
