@@ -11,6 +11,7 @@ from harness.cluster import unprivileged
 from support.capture import assert_reload_mends, assert_stops, stream_eagerly
 from support.definitions import loaded
 from support.intermediaries import Relay, pooler
+from support.steps import follows
 
 ONE_ROW = "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1)"
 
@@ -175,6 +176,25 @@ def test_a_transaction_across_the_wraparound_of_ids_keeps_only_its_own_rows(
     assert pipeline.source.value(epoch) == 8
     pipeline.wait_until_equal()
     assert sqlite_target.value("SELECT count(*) FROM t") == 5001
+
+
+def test_a_table_that_was_dropped_as_its_shape_was_recorded_stalls_nothing(sqlite_pipeline):
+    pipeline, source = sqlite_pipeline, sqlite_pipeline.source
+    source.execute(ONE_ROW + "; CREATE TABLE gone (id int PRIMARY KEY)")
+    pipeline.catch_up()
+    own = source.value("SELECT nspname FROM pg_namespace WHERE starts_with(nspname, '_strait_')")
+
+    # What a load's set-up writes if the drop commits between two of its statements.
+    source.execute(f"""
+        CREATE TEMP TABLE known AS SELECT * FROM {own}.shapes WHERE relation = 'gone'::regclass;
+        DROP TABLE gone;
+        INSERT INTO {own}.shapes (relation, before, after, notes)
+        SELECT relation, after, {own}.shape(relation), '{{loaded}}' FROM known;
+        UPDATE t SET n = 2
+    """)
+
+    pipeline.catch_up(timeout=30)
+    follows(pipeline, "UPDATE t SET n = 3", "t")
 
 
 def test_a_commit_at_infinity_is_applied(sqlite_pipeline):

@@ -49,8 +49,10 @@ void add_enum(const ResultRow& row, std::vector<NativeObject>& objects) {
                      .labels = row.strings(2)});
 }
 
-LoggedShape parse_shape(std::string_view json, TableId id) try {
+/// Nullopt if the table was dropped just as its shape was to be recorded.
+std::optional<LoggedShape> parse_shape(std::string_view json, TableId id) try {
   const Shape shape = stored_shape(json);
+  if (!has_table(shape)) return std::nullopt;
   const SourceTable table = source_table_in(shape, id);
   LoggedShape logged{Baseline{table.schema, facts_in(shape)}, definition_in(shape, table)};
   for (const auto& row : shape(kEnums)) add_enum(row, logged.definition.native_prerequisites);

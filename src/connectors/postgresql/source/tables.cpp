@@ -93,6 +93,8 @@ SourceTable read_source_table(Connection& connection, TableId table) {
   return source_table_in(live_shape(connection, table), table);
 }
 
+bool has_table(const Shape& shape) { return !shape(kMembers).empty(); }
+
 SourceTable source_table_in(const Shape& shape, TableId id) {
   const Result members = shape(kMembers);
   SourceTable table{.attributes = attributes_in(shape(attributes_query()))};

@@ -36,6 +36,7 @@ struct SourceTable {
 /// The server refuses updates of such a table if it is published with REPLICA IDENTITY FULL.
 [[nodiscard]] bool has_virtual_column(Connection& connection, Oid relation);
 
+[[nodiscard]] bool has_table(const Shape& shape);
 [[nodiscard]] SourceTable source_table_in(const Shape& shape, TableId table);
 
 /// Those that source_table_in asks.
