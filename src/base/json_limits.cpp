@@ -35,7 +35,7 @@ void require_stored_json(std::string_view text, std::string_view what, size_t mo
   for (size_t i = 0; i < text.size(); ++i) {
     const size_t start = i;
     if (text[i] == '"') {
-      while (++i < text.size() && text[i] != '"') i += text[i] == '\\' ? 1 : 0;
+      for (++i; i < text.size() && text[i] != '"';) i += text[i] == '\\' ? 2 : 1;
       name = text.substr(start, i - start);
     } else if (text[i] == '-' || (text[i] >= '0' && text[i] <= '9')) {
       i = std::min(text.find_first_not_of("+-.0123456789Ee", i), text.size()) - 1;

@@ -81,6 +81,17 @@ def test_a_backlog_of_migrations_arrives_as_of_each_change(pipeline):
     assert_mirrored(pipeline)
 
 
+def test_a_column_that_gives_way_to_its_twin_loses_its_values(pipeline):
+    loaded(pipeline, TABLE)
+    for default in "", "DEFAULT 8":
+        pipeline.source.execute(f"""
+            ALTER TABLE t ADD y int; UPDATE t SET y = id; ALTER TABLE t DROP y, ADD y int {default}
+        """)
+        pipeline.catch_up()
+        assert_mirrored(pipeline)
+        pipeline.source.execute("ALTER TABLE t DROP y")
+
+
 def test_values_that_the_log_lacks_come_by_a_load(pipeline):
     loaded(pipeline, TABLE)
     for step in UNLOGGED:

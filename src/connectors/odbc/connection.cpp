@@ -4,9 +4,9 @@
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
-#include <mutex>
 #include <array>
 #include <bit>
+#include <mutex>
 
 #include "base/wait.h"
 #include "connectors/odbc/driver_manager.h"
