@@ -17,8 +17,7 @@ constexpr int kMostContentions = 30;
 constexpr UnixMicros kBetweenBareCommits = 1'000'000;
 constexpr UnixMicros kBetweenLooksAtPeers = 50'000;
 
-/// In changes. Batches are spread from one that reaches the first, until one falls below the
-/// second.
+/// By weight. Batches are spread from one that reaches the first, until one falls below the second.
 constexpr uint64_t kStartsSpreading = 20'000;
 constexpr uint64_t kKeepsSpreading = 1000;
 constexpr UnixMicros kBetweenNotesOnLanes = 60'000'000;
@@ -98,7 +97,7 @@ Replicat::Attempt Replicat::first_attempt() const {
   if (!lanes_.has_others() || !partial_.position.empty() || applier_->tolerates_errors())
     return {options_.mode};
   return {.mode = options_.mode,
-          .spread = spread_operations_ >= kKeepsSpreading ? Spread::now : Spread::if_large};
+          .spread = spread_weight_ >= kKeepsSpreading ? Spread::now : Spread::if_large};
 }
 
 std::optional<AppliedBatch> Replicat::apply_next() {
@@ -146,7 +145,7 @@ std::optional<AppliedBatch> Replicat::apply_next() {
     }
     rewind();
   }
-  spread_operations_ = attempt.spread == Spread::now ? attempt.operations : 0;
+  spread_weight_ = attempt.spread == Spread::now ? attempt.weight : 0;
   applier_->events().conclude();
   return batch;
 }
@@ -214,7 +213,7 @@ Replicat::Outcome Replicat::write(Attempt& attempt) try {
     if (!std::exchange(attempt.started, true))
       attempt.spread == Spread::now ? lanes_.begin(checkpoint_) : context_.target.begin();
     take(attempt, *record);
-    if (attempt.spread == Spread::if_large && attempt.operations >= kStartsSpreading)
+    if (attempt.spread == Spread::if_large && attempt.weight >= kStartsSpreading)
       return Outcome::worth_spreading;
     if (record->kind == RecordKind::commit) {
       if (std::exchange(events.commit_before, false) && attempt.transactions_begun > 1)
@@ -320,6 +319,7 @@ void Replicat::take_change(Attempt& attempt, const Record& record) {
                          [&](const FollowedStep& step) { follower_.follow(change, step); });
   }
   ++attempt.operations;
+  attempt.weight += 1 + record.after.size() / 1024;
   ChangeContext& context = applier_->context;
   context.is_last = cursor_.commit_follows();
   context.file_sequence = cursor_.block_start().sequence;

@@ -137,6 +137,7 @@ class Replicat {
     LastCommit last;
     uint64_t transactions_begun = 0;
     uint64_t operations = 0;
+    uint64_t weight = 0;  ///< One for each of those, and one more for each KiB that it writes.
     uint64_t schema_changes = 0;
     uint64_t records = 0;  ///< Of the current transaction.
     uint64_t records_done_before = 0;
@@ -172,7 +173,7 @@ class Replicat {
   std::optional<StateBook> book_;
   PartialTransaction partial_;
   Lanes lanes_;
-  uint64_t spread_operations_ = 0;  ///< Of the last batch, if it was spread.
+  uint64_t spread_weight_ = 0;  ///< Of the last batch, if it was spread.
   UnixMicros told_of_lanes_at_ = 0;
   SchemaFollower follower_;
   const bool ddl_commits_;

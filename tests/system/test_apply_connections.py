@@ -64,6 +64,20 @@ def test_a_backlog_is_spread_and_a_trickle_is_not(behind):
     assert writers_of("counters", behind.target) == 1
 
 
+def test_a_backlog_of_few_large_rows_is_spread(postgresql_pipeline):
+    pipeline = postgresql_pipeline
+    pipeline.source.execute("CREATE TABLE pages (id integer PRIMARY KEY, body text)")
+    pipeline.catch_up()
+    pipeline.source.execute(
+        "INSERT INTO pages SELECT n, repeat(md5(n::text), 2048) FROM generate_series(1, 400) n"
+    )
+
+    pipeline.catch_up(*THREE)
+
+    pipeline.assert_equal()
+    assert writers_of("pages", pipeline.target) == 3
+
+
 @pytest.mark.parametrize(
     ("behind", "visit", "flags"),
     [
