@@ -123,12 +123,10 @@ void RouteChanger::alter(TableId key) {
   if (can_load() && cascades_of(*change_.after) != state.cascades &&
       !change_.after->dialect.empty())
     return reload(key, "its cascading foreign keys have changed");
-  TableDefinition unchanged = *change_.before;
-  unchanged.schema.id = change_.after->schema.id;
-  unchanged.schema.name = change_.after->schema.name;
-  const bool is_only_renamed =
-      unchanged == change_.after && change_.renamed.empty() && change_.replaced.empty();
-  if (is_only_renamed) return pass_over(key);
+  SchemaChange besides_name = change_;
+  besides_name.before->schema.id = change_.after->schema.id;
+  besides_name.before->schema.name = change_.after->schema.name;
+  if (besides_name.changes_nothing()) return pass_over(key);
 
   if (target_.traits().is_stream) {
     const std::optional<std::string> why = outdates_messages(change_);

@@ -51,6 +51,11 @@ struct SchemaChange {
   /// The columns of `before` that are no more.
   [[nodiscard]] std::vector<const Column*> dropped_columns() const;
 
+  /// Equal definitions do not prove it: a column may give way to one that is declared just like it.
+  [[nodiscard]] bool changes_nothing() const {
+    return before == after && renamed.empty() && replaced.empty() && !unlogged;
+  }
+
   [[nodiscard]] bool renames_table() const {
     return before && after && before->schema.name != after->schema.name;
   }

@@ -66,7 +66,7 @@ const TableDefinition* Recorder::definition(std::string_view schema, std::string
 void Recorder::redefine(const TableName& name, SchemaChange change) {
   Table& table = find(name.schema, name.name);
   change.before = table.definition;
-  if (change.before == change.after && change.renamed.empty()) return;
+  if (change.changes_nothing()) return;
   table.entry.announced = {position_, change.after};
   book_.announce(table_id(name.schema, name.name), *table.entry.announced);
   table.define(change.after);

@@ -131,9 +131,7 @@ std::optional<SchemaChange> DdlFollower::alter(const TableEffect& effect) {
   put(effect.table, std::move(result->facts));
   SchemaChange& change = result->change;
   if (how) change.unlogged = how;
-  // A column may have given way to one that is declared just like it.
-  const bool keeps_columns = change.replaced.empty() && change.renamed.empty();
-  if (!change.unlogged && keeps_columns && change.before == change.after) return std::nullopt;
+  if (change.changes_nothing()) return std::nullopt;
   return std::move(change);
 }
 

@@ -215,7 +215,7 @@ void DdlFollower::alter(const VersionRef& version, const Ddl& ddl, const SideEff
     if (effects.resumes_logging) change.unlogged = "it may have had direct loads while NOLOGGING";
   }
   put({std::move(altered.after), {}, {}, version->logged_at}, State::interpreted);
-  if (change.before != change.after || change.unlogged) report(version, change);
+  if (!change.changes_nothing()) report(version, change);
 }
 
 void DdlFollower::rename(const VersionRef& version, const TableName& name) {
@@ -288,7 +288,7 @@ void DdlFollower::settle(TableId table, const Sighting& sighting) {
   put({goes_on ? *sighting.table : version->table, {}, {}, version->logged_at},
       goes_on ? State::seen : State::unknown);
   if (!goes_on) change.unlogged = "it can no longer be captured";
-  if (change.before != change.after || change.unlogged) report(version, change);
+  if (!change.changes_nothing()) report(version, change);
 }
 
 }  // namespace strait::oracle

@@ -142,7 +142,7 @@ std::optional<SchemaChange> change_in(const ShapeRow& row) {
       change.fills.insert(*fill);
   }
   change.unlogged = find_unlogged_values(row, change);
-  if (!change.unlogged && change.before == change.after) return std::nullopt;
+  if (change.changes_nothing()) return std::nullopt;
   return change;
 }
 
