@@ -1,5 +1,7 @@
 #include "verify/first_pass.h"
 
+#include <mutex>
+
 #include "base/task_group.h"
 #include "base/wait.h"
 #include "verify/spill.h"
@@ -100,8 +102,23 @@ void FirstPass::run(Range& range, Sides& sides, SuspectBatcher& suspects,
   }
   run_both([&](const auto&) { sides.source->bring(buckets, source); },
            [&](const auto&) { sides.target->bring(buckets, target); }, stop);
-  Spill::find_differences(source, target, buckets, trusts_sums,
-                          [&](std::string_view key) { suspects.add(key); });
+  std::mutex adding;
+  bool has_failed = false;
+  const auto searcher = [&](Spill::Half half) {
+    return [&, half](const std::stop_token& token) {
+      Spill::find_differences(source, target, buckets, trusts_sums, half,
+                              [&](std::string_view key) {
+                                const std::lock_guard lock(adding);
+                                throw_if_stopped(token);
+                                // Adding may query the sides, and a second try would hide the first
+                                // failure.
+                                if (std::exchange(has_failed, true)) throw Stopped();
+                                suspects.add(key);
+                                has_failed = false;
+                              });
+    };
+  };
+  run_both(searcher(Spill::Half::even), searcher(Spill::Half::odd), stop);
 }
 
 }  // namespace strait

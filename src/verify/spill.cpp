@@ -14,11 +14,11 @@ namespace strait {
 namespace {
 
 constexpr size_t kExtentSize = 16 << 10;
-constexpr uint64_t kMatchBytes = uint64_t{16} << 20;
+constexpr uint64_t kMatchBytes = uint64_t{8} << 20;
 constexpr uint64_t kMatchBytesPerRow = 64;
 
 /// A bucket this large comes of one key on very many rows, unless it is a few huge values.
-constexpr uint64_t kMostHeldBytes = 4 * kMatchBytes;
+constexpr uint64_t kMostHeldBytes = uint64_t{64} << 20;
 constexpr size_t kFewRecords = 10'000;
 
 Error too_many_rows_under_a_key() {
@@ -46,9 +46,17 @@ Spill::Spill(FileSystem& files, std::string directory)
 size_t Spill::bucket_of(std::string_view key) { return hash_bytes(key).high % kBuckets; }
 
 void Spill::add(std::string_view records) {
+  // Where a record goes is seldom in the processor's cache, so ask for all before using any.
+  arriving_.clear();
   for (ByteReader reader(records); !reader.empty();) {
     const auto [key, record] = next_record(reader);
-    const size_t index = bucket_of(key);
+    const size_t index = arriving_.emplace_back(bucket_of(key), record).first;
+    const std::string& unwritten = partitions_[index / kBucketsPerPartition].unwritten;
+    __builtin_prefetch(&buckets_[index], 1);
+    __builtin_prefetch(
+        unwritten.data() + std::min(unwritten.size() + record.size(), unwritten.capacity()), 1);
+  }
+  for (const auto& [index, record] : arriving_) {
     const RowHash hash = hash_bytes(record);
     Bucket& bucket = buckets_[index];
     bucket.digest.add({1, hash.low, hash.high});
@@ -132,9 +140,9 @@ void Spill::match(Spill& source, Spill& target, size_t partition, const BucketSe
 }
 
 void Spill::find_differences(Spill& source, Spill& target, const std::vector<bool>& buckets,
-                             bool trust_sums,
+                             bool trust_sums, Half half,
                              const std::function<void(std::string_view key)>& sink) {
-  for (size_t partition = 0; partition < kPartitions; ++partition) {
+  for (size_t partition = half == Half::even ? 0 : 1; partition < kPartitions; partition += 2) {
     BucketSet chosen{};
     uint64_t chosen_bytes = 0;
     for (size_t i = 0; i < kBucketsPerPartition; ++i) {

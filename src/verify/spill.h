@@ -46,14 +46,17 @@ class Spill {
 
   void read(const std::vector<bool>& buckets, const RecordSink& sink);
 
+  /// Of the partitions. The two can be searched at once.
+  enum class Half { even, odd };
+
   /// Passes each key in `buckets` under which the two differ, once. With `trust_sums` false, every
   /// record is compared byte for byte.
   static void find_differences(Spill& source, Spill& target, const std::vector<bool>& buckets,
-                               bool trust_sums,
+                               bool trust_sums, Half half,
                                const std::function<void(std::string_view key)>& sink);
 
  private:
-  struct Bucket {
+  struct alignas(32) Bucket {  // Each within one line of the cache.
     Digest digest;
     uint64_t bytes = 0;
 
@@ -82,6 +85,7 @@ class Spill {
   Digest total_;
   std::vector<Bucket> buckets_{kBuckets};
   std::array<Partition, kPartitions> partitions_;
+  std::vector<std::pair<size_t, std::string_view>> arriving_;  ///< Records, with their buckets.
 };
 
 }  // namespace strait

@@ -35,7 +35,9 @@ def behind(new_cluster, new_pipeline, sqlite_target):
 
 
 def stretches_read(cluster):
-    return len(re.findall(r"statement:\s+COPY \(SELECT \(pg_logical_slot_peek", cluster.log))
+    return len(
+        re.findall(r"execute <unnamed>:\s+COPY \(SELECT \(pg_logical_slot_peek", cluster.log)
+    )
 
 
 def test_transactions_that_span_stretches_and_a_kill_arrive_once(behind):

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <span>
 #include <thread>
+#include <utility>
 
 #include "base/wait.h"
 
@@ -285,6 +286,13 @@ Result Connection::query_catalog(std::string_view action, const std::string& sql
   return finish(action);
 }
 
+void Connection::start_copy_out(std::string_view action, const std::string& sql) {
+  // libpq receives 16 KiB at a time, until a longer message has made it grow its buffer.
+  if (!std::exchange(has_wide_buffer_, true))
+    query(action, "SELECT pg_catalog.repeat(' ', 100000)");
+  query_one(action, sql);
+}
+
 std::optional<std::string_view> Connection::try_read_copy(std::string_view action) {
   char* message = nullptr;
   const int size = PQgetCopyData(raw(), &message, 1);
@@ -298,7 +306,8 @@ std::optional<std::string_view> Connection::try_read_copy(std::string_view actio
 std::optional<std::string_view> Connection::read_copy(std::string_view action) {
   for (;;) {
     const auto message = try_read_copy(action);
-    if (!message || !message->empty()) return message;
+    if (!message) return std::nullopt;
+    if (!message->empty()) return std::string_view(message->data(), message->size());
     gather(action);
     receive(action);
   }

@@ -48,6 +48,9 @@ class Connection {
   /// Call it with DEALLOCATE ALL.
   void forget_catalog_plans() { catalog_queries_.clear(); }
 
+  /// As query_one, for a COPY from the server.
+  void start_copy_out(std::string_view action, const std::string& sql);
+
   /// The next message of a COPY from the server, valid until the next call; nullopt after the last.
   [[nodiscard]] std::optional<std::string_view> read_copy(std::string_view action);
 
@@ -123,6 +126,7 @@ class Connection {
   std::chrono::steady_clock::time_point last_wake_;
   std::map<std::string, CatalogQuery> catalog_queries_;
   uint64_t catalog_plans_ = 0;
+  bool has_wide_buffer_ = false;
 };
 
 }  // namespace strait::postgresql

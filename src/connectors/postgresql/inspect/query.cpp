@@ -69,9 +69,9 @@ void RowQuery::scan(const Terms& conditions, bool with_versions,
     layout.columns.emplace_back();
     fields.emplace_back("version");
   }
-  connection_.query_one(action_,
-                        fmt::format("COPY (SELECT {} {}) TO STDOUT", fmt::join(fields, ", "),
-                                    from(conditions, {}, version_follows)));
+  connection_.start_copy_out(action_,
+                             fmt::format("COPY (SELECT {} {}) TO STDOUT", fmt::join(fields, ", "),
+                                         from(conditions, {}, version_follows)));
   CopyTextDecoder decoder(layout);
   std::string lines;
   const auto deliver = [&] {

@@ -91,8 +91,9 @@ void copy_rows(const RowQuery& query, const std::string& from, const Inspector::
     fields.back() = fmt::format("CASE WHEN {0} IS NOT NULL THEN concat({0}) END", fields.back());
   }
   Connection& connection = query.connection();
-  connection.query_one(query.action(), fmt::format("COPY (SELECT {} {}) TO STDOUT (FORMAT binary)",
-                                                   fmt::join(fields, ", "), from));
+  connection.start_copy_out(
+      query.action(),
+      fmt::format("COPY (SELECT {} {}) TO STDOUT (FORMAT binary)", fmt::join(fields, ", "), from));
   std::vector<Value> key(decoders.size());
   bool header_is_due = true;
   while (const auto message = connection.read_copy(query.action())) {

@@ -52,11 +52,11 @@ void StretchPlanner::note(const StretchTally& stretch, bool is_cut_short) {
 
 BacklogReader::BacklogReader(Connection& connection, const std::string& name, Lsn end)
     : connection_(connection), tally_{end} {
-  connection.query(kAction, fmt::format(R"(
+  connection.start_copy_out(kAction, fmt::format(R"(
     COPY (SELECT (pg_logical_slot_peek_binary_changes('{0}', '{1}', NULL, 'proto_version', '2',
                     'streaming', 'on', 'messages', 'on', 'publication_names', '{0}')).data)
     TO STDOUT (FORMAT binary))",
-                                        name, to_position(end)));
+                                                 name, to_position(end)));
 }
 
 std::optional<std::string_view> BacklogReader::next() {

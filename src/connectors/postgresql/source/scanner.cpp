@@ -170,9 +170,9 @@ class PostgresScanner final : public Scanner {
     const std::string select =
         fmt::format("SELECT {} FROM ONLY {}", fmt::join(names, ", "), range.quoted_name);
     lock_unchanged(table, range, select);
-    connection_.query(action_on(table),
-                      fmt::format("COPY ({} WHERE {}) TO STDOUT (FORMAT {})", select,
-                                  range.condition(), binary ? "binary" : "text"));
+    connection_.start_copy_out(action_on(table),
+                               fmt::format("COPY ({} WHERE {}) TO STDOUT (FORMAT {})", select,
+                                           range.condition(), binary ? "binary" : "text"));
   }
 
   void lock_unchanged(const TableSchema& table, const PageRange& range, const std::string& select) {
