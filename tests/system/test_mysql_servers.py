@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from harness import run_strait, wait_until
 from harness.mysql_cluster import give_to_server
 from support.capture import assert_reload_mends, assert_stops
+from support.intermediaries import Relay
 from support.steps import ITEMS, follows, started, stops
 
 
@@ -259,6 +261,48 @@ def test_a_damaged_event_stops_capture_and_skips_nothing(server, pipeline):
     with log.open("r+b") as file:
         file.write(whole)
     follows(pipeline, "DO 0")
+
+
+def retype_annotation(log, needle, flags):
+    """Makes the event that tells of the statement behind some rows one of no known type."""
+    contents = bytearray(log.read_bytes())
+    start = end = 4
+    while end <= contents.index(needle):
+        start, end = end, end + int.from_bytes(contents[end + 9 : end + 13], "little")
+    contents[start + 4] = 120
+    contents[start + 17 : start + 19] = flags.to_bytes(2, "little")
+    contents[end - 4 : end] = zlib.crc32(contents[start : end - 4]).to_bytes(4, "little")
+    with log.open("r+b") as file:
+        file.write(contents)
+
+
+@pytest.mark.parametrize("flavor", ["mariadb"])
+def test_an_event_of_an_unknown_type_stops_capture_unless_it_is_ignorable(server, pipeline):
+    pipeline.source.execute("INSERT INTO items VALUES (4, 'needle', 4)")
+    log = server.data / newest_file(server)
+
+    retype_annotation(log, b"needle", flags=0)
+    stops(pipeline, "of type 120")
+    assert pipeline.target.value("SELECT count(*) FROM items") == 3
+
+    retype_annotation(log, b"needle", flags=0x80)
+    follows(pipeline, "DO 0")
+
+
+@pytest.mark.parametrize("flavor", ["mariadb"])
+def test_a_log_that_falls_silent_is_read_again(server, sqlite_target, new_pipeline):
+    source = server.create_database()
+    source.execute(ITEMS)
+    with Relay(source) as relay:
+        pipeline = new_pipeline(relay.database, sqlite_target)
+        strait = pipeline.start_streaming()
+
+        relay.freeze()
+        relay.thaw()
+        source.execute("DELETE FROM items WHERE id = 1")
+
+        pipeline.wait_until_equal(timeout=120)
+        assert "silent for a minute" in strait.stderr
 
 
 def test_an_incident_in_the_log_asks_for_a_reload(server, pipeline):

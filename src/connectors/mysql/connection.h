@@ -48,7 +48,7 @@ struct Outcome {
 /// One session in utf8mb4 and UTC, with every setting pinned that could change how a value is read
 /// or written: strict mode, backslash escapes, zero dates allowed, 0 kept in AUTO_INCREMENT.
 ///
-/// No call blocks past a stop request, or for long on a server that has stopped answering. Methods
+/// No call blocks past a stop request, or for long on a host that has stopped answering. Methods
 /// throw ServerError or Stopped. `action` completes "cannot ...". Not thread-safe.
 class Connection {
  public:

@@ -5,6 +5,7 @@ import socket
 import tempfile
 import threading
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from harness import PostgresDatabase, wait_until
@@ -27,7 +28,11 @@ class Relay:
     def __init__(self, database):
         self._server_port = database.port
         self._listener = socket.create_server(("127.0.0.1", 0))
-        self.database = ImpatientDatabase(self._listener.getsockname()[1], database.name)
+        port = self._listener.getsockname()[1]
+        if isinstance(database, PostgresDatabase):
+            self.database = ImpatientDatabase(port, database.name)
+        else:
+            self.database = replace(database, port=port)
         self._sockets = [self._listener]
         self._era = 0
         self._frozen = False
