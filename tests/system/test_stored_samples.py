@@ -20,6 +20,7 @@ from support.stored_scenes import (
     LONG_NOTE,
     PASSWORD,
     SHAPES,
+    SPREAD_IDS,
     TOKEN_FILE,
     open_on_oracle,
     prepared_xa,
@@ -49,6 +50,10 @@ def go_on(root):
     assert status["phase"]
     with (root / "script/log").open("ab") as log:
         log.write(as_lines([insert("notes", id=2, note="new"), insert("ticks", n=2), commit(2)]))
+    catch_up(root)
+
+
+def catch_up(root):
     urls = [
         re.search(r"(?m)^(?:SOURCE|TARGET)DB '(.*)'", file.read_text())[1]
         for file in (root / "home/dirprm/capture.prm", root / "home/dirprm/apply.prm")
@@ -100,6 +105,18 @@ def test_a_pipeline_goes_on_in_postgresql_with_its_password(sample, tmp_path, po
     restore(*sample, tmp_path, TARGET=postgresql_target.as_user(role, None).url)
     postgresql_target.execute((tmp_path / "target.sql").read_text())
     assert_goes_on(tmp_path, postgresql_target)
+
+
+@opens("half_committed")
+def test_a_half_committed_batch_is_finished(sample, tmp_path, postgresql_target):
+    restore(*sample, tmp_path, TARGET=postgresql_target.url)
+    postgresql_target.execute((tmp_path / "target.sql").read_text())
+    assert 1 < postgresql_target.value("SELECT count(*) FROM notes") < len(SPREAD_IDS)
+
+    catch_up(tmp_path)
+
+    assert ordered(postgresql_target, "notes")[1:] == [(id, "spread") for id in SPREAD_IDS]
+    assert sorted(postgresql_target.query("SELECT n FROM ticks")) == [(1,), (2,)]
 
 
 @opens("to_mysql")

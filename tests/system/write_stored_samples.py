@@ -20,13 +20,14 @@ from support.groups import Groups
 from support.jobs import DRIFT, NO_DELAY
 from support.jobs import ITEMS as STOCK
 from support.logminer.database import standing_in
-from support.modules import Scripted, commit, insert, table
+from support.modules import Scripted, as_lines, commit, insert, table
 from support.stored_samples import SAMPLES, dump_mysql, dump_postgresql, dump_topics, keep
 from support.stored_scenes import (
     ITEMS,
     LONG_NOTE,
     PASSWORD,
     SHAPES,
+    SPREAD_IDS,
     TOKEN_FILE,
     Script,
     open_on_oracle,
@@ -72,6 +73,24 @@ def to_file(root):
 def to_postgresql(root):
     target = postgresql().create_database("copy")
     replicate(root, target.as_user("postgres", PASSWORD))
+    (root / "target.sql").write_text(dump_postgresql(target))
+    return {"TARGET": target.url}
+
+
+def half_committed(root):
+    """Killed when one of three connections has committed its part of a batch."""
+    target = postgresql().create_database("spread")
+    pipeline = replicate(root, target, "--compress")
+    log = root / "script/log"
+    before = log.read_bytes()
+    # Only a heavy batch is spread.
+    removal = {"type": "delete", "table": "notes", "before": {"id": 3, "note": ""}}
+    weight = [insert("notes", id=3, note="x" * 21_000_000), removal]
+    rows = [*(insert("notes", id=id, note="spread") for id in SPREAD_IDS), insert("ticks", n=2)]
+    log.write_bytes(before + as_lines([*weight, *rows, commit(2)]))
+    flags = "--compress", "--apply-connections", 3
+    pipeline.catch_up(*flags, failpoint="lanes.after_commit:1", check=False)
+    log.write_bytes(before + as_lines([*rows, commit(2)]))
     (root / "target.sql").write_text(dump_postgresql(target))
     return {"TARGET": target.url}
 
@@ -214,6 +233,7 @@ def compare(root):
 SCENES = [
     *(to_sqlite, to_odbc, to_file, to_postgresql, to_mysql, to_kafka, kafka_trail, own_groups),
     *(postgresql_source, mysql_source, oracle_source, node, access, verification, compare),
+    half_committed,
 ]
 
 

@@ -11,6 +11,7 @@ ITEMS = "CREATE TABLE items (id int PRIMARY KEY, name varchar(40))"
 LONG_NOTE = "a note that is long enough to be compressed; " * 10
 PASSWORD = "a password of the samples"
 SHAPES = "SELECT nspname || '.shapes' FROM pg_namespace WHERE nspname ~ '^_strait_'"
+SPREAD_IDS = range(1000, 4000, 100)
 ORACLE_OBJECT = 20_000
 TOKEN_FILE = "token.txt"
 
