@@ -6,16 +6,7 @@ from functools import partial
 from bench import peers, pglogical
 from bench.pglogical import PGLOGICAL
 from bench.report import NATIVE, STRAIT, Comparison, progress, seconds_for
-from bench.rig import (
-    SETTINGS,
-    TIMEOUT,
-    Rig,
-    fingerprint,
-    touch_free_memory,
-    verify,
-    wait_for_row,
-    warm,
-)
+from bench.rig import SETTINGS, TIMEOUT, Rig, fingerprint, verify, wait_for_row, warm
 from harness import Cluster, Pipeline, PostgresDatabase
 
 SPREAD = "strait, 2 connections"
@@ -135,8 +126,7 @@ class Race:
         return seconds
 
     def _time_reading(self, read: Callable[[], None]) -> float:
-        self.rig.cache_source_log()
-        self.rig.checkpoint()
+        self._settle_servers()
         return seconds_for(read)
 
     def _discard(self) -> None:
@@ -156,10 +146,11 @@ class Race:
 
     def _prepare(self, target: PostgresDatabase) -> None:
         warm(target)
-        self.source.execute("CHECKPOINT")
-        target.execute("CHECKPOINT")
+        self._settle_servers()
+
+    def _settle_servers(self) -> None:
         self.rig.cache_source_log()
-        touch_free_memory()
+        self.rig.checkpoint(*self.servers.values())
 
     def _finish(self, contender: str, target: PostgresDatabase) -> None:
         verify(contender, target, self.expected)

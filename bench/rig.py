@@ -61,9 +61,9 @@ class Rig:
     def pipeline(self, source: Database, target: Database) -> Pipeline:
         return self.cleanup.enter_context(Pipeline(source, target, self.new_folder() / "home"))
 
-    def checkpoint(self) -> None:
-        self.source.admin.execute("CHECKPOINT")
-        self.target.admin.execute("CHECKPOINT")
+    def checkpoint(self, *others: Cluster) -> None:
+        for server in self.source, self.target, *others:
+            server.admin.execute("CHECKPOINT")
         touch_free_memory()
 
     def cache_source_log(self) -> None:

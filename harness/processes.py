@@ -1,5 +1,7 @@
 """Starting child processes that cannot outlive us, and waiting for what they do."""
 
+import os
+import select
 import signal
 import subprocess
 import sys
@@ -23,6 +25,18 @@ def spawn(
     return _SPAWNER.submit(
         lambda: subprocess.Popen(arguments, start_new_session=True, **options)
     ).result()
+
+
+def ends_within(process: "subprocess.Popen[bytes]", timeout: float) -> bool:
+    """Returns at the exit itself. `Popen.wait` polls, which adds up to 50 ms to a timed run."""
+    if process.poll() is None:
+        with os.fdopen(os.pidfd_open(process.pid)) as ending:
+            poller = select.poll()
+            poller.register(ending, select.POLLIN)
+            if not poller.poll(1000 * timeout):
+                return False
+    process.wait()
+    return True
 
 
 def wait_until(

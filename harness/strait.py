@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ from typing import Any, Self, TypeVar
 
 from harness import oracle
 from harness.database import Database
-from harness.processes import spawn, wait_while_alive
+from harness.processes import ends_within, spawn, wait_while_alive
 
 T = TypeVar("T")
 
@@ -62,11 +61,9 @@ class Strait:
 
     def wait(self, timeout: float = 60, check: bool = True) -> Self:
         """Waits for the exit, which must be a success unless `check` is false."""
-        try:
-            self.process.wait(timeout)
-        except subprocess.TimeoutExpired:
+        if not ends_within(self.process, timeout):
             self.kill()
-            raise TimeoutError(f"waited {timeout:g} s for the end of {self!r}") from None
+            raise TimeoutError(f"waited {timeout:g} s for the end of {self!r}")
         if check and self.returncode != 0:
             raise AssertionError(repr(self))
         return self
