@@ -77,10 +77,11 @@ Properties read_properties(const std::string& path, Escapes escapes) {
   size_t number = 0;
   for (const absl::string_view part : absl::StrSplit(*text += '\n', '\n')) {
     ++number;
-    line += std::string(absl::StripAsciiWhitespace(part));
+    const std::string stripped(absl::StripAsciiWhitespace(part));
+    line += stripped;
     if (line.empty() || line[0] == '#' || line[0] == '!') {
       line.clear();
-    } else if (is_continued(std::string(absl::StripAsciiWhitespace(part)))) {
+    } else if (is_continued(stripped)) {
       line.pop_back();
     } else if (const size_t sign = line.find_first_of("=:"); sign != line.npos) {
       const absl::string_view whole = line;
