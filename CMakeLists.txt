@@ -49,8 +49,9 @@ include(cmake/SourceGroups.cmake)
 include(cmake/Layers.cmake)
 
 strait_layer(base
-  LIBRARIES fmt::fmt absl::strings absl::time PkgConfig::expat PkgConfig::libcrypto Threads::Threads)
-strait_layer(model USES base LIBRARIES nlohmann_json::nlohmann_json)
+  LIBRARIES fmt::fmt absl::strings absl::time nlohmann_json::nlohmann_json PkgConfig::expat
+    PkgConfig::libcrypto Threads::Threads)
+strait_layer(model USES base)
 strait_layer(trail USES model LIBRARIES PkgConfig::zstd PkgConfig::xxhash)
 strait_layer(engine USES trail)
 strait_layer(connectors/postgresql USES engine

@@ -19,8 +19,7 @@ std::string serialize_partial_transaction(const PartialTransaction& partial) {
 PartialTransaction parse_partial_transaction(const TargetState& stored) try {
   const auto found = stored.tables.find(kNoTable);
   if (found == stored.tables.end()) return {};
-  require_stored_json(found->second, "it");
-  const auto json = nlohmann::json::parse(found->second);
+  const auto json = parse_stored_json(found->second, "it");
   if (!json.contains("batch")) return json;
   const auto batch = json["batch"].get<PartialBatch>();
   if (batch.plan.lanes == 0) throw std::invalid_argument("its batch has no connections");

@@ -38,8 +38,7 @@ TableStates parse_states(const TargetState& stored, bool have_left) try {
   TableStates states;
   for (const auto& [key, text] : stored.tables) {
     if (key == kNoTable || (have_left && text.find("has_left") == text.npos)) continue;
-    require_stored_json(text, "it");
-    TableState state = parse_state(nlohmann::json::parse(text));
+    TableState state = parse_state(parse_stored_json(text, "it"));
     if (state.has_left == have_left) states[key] = std::move(state);
   }
   return states;

@@ -3,12 +3,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/bytes.h"
-#include "base/numbers.h"
 #include "base/units.h"
 
 namespace strait {
+namespace {
+
+bool has_inexact_number(const nlohmann::json& json) {
+  if (json.is_array()) return std::any_of(json.begin(), json.end(), has_inexact_number);
+  if (!json.is_object()) return json.is_number_float();
+  return std::ranges::any_of(
+      json.get_ref<const nlohmann::json::object_t&>(), [](const auto& member) {
+        const auto& [name, value] = member;
+        const bool counts_seconds = value.is_number() && name.find("second") != name.npos;
+        return !counts_seconds && has_inexact_number(value);
+      });
+}
+
+}  // namespace
 
 void require_json_within(std::string_view text, std::string_view what, size_t most_levels,
                          size_t most_values) {
@@ -29,23 +43,12 @@ void require_json_within(std::string_view text, std::string_view what, size_t mo
   }
 }
 
-void require_stored_json(std::string_view text, std::string_view what, size_t most_levels) {
+nlohmann::json parse_stored_json(std::string_view text, std::string_view what, size_t most_levels) {
   require_json_within(text, what, most_levels);
-  std::string_view name;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const size_t start = i;
-    if (text[i] == '"') {
-      for (++i; i < text.size() && text[i] != '"';) i += text[i] == '\\' ? 2 : 1;
-      name = text.substr(start, i - start);
-    } else if (text[i] == '-' || (text[i] >= '0' && text[i] <= '9')) {
-      i = std::min(text.find_first_not_of("+-.0123456789Ee", i), text.size()) - 1;
-      const std::string_view number = text.substr(start, i + 1 - start);
-      const bool counts_seconds = name.size() < 32 && name.find("second") != name.npos;
-      if (!counts_seconds && !parse_whole<int64_t>(number) && !parse_whole<uint64_t>(number))
-        throw MalformedBytes(fmt::format("{} has a number that is not whole, or too large", what));
-      name = {};
-    }
-  }
+  nlohmann::json json = nlohmann::json::parse(text);
+  if (has_inexact_number(json))
+    throw MalformedBytes(fmt::format("{} has a number that is not whole, or too large", what));
+  return json;
 }
 
 }  // namespace strait

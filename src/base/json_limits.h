@@ -1,5 +1,6 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string_view>
 
 namespace strait {
@@ -13,8 +14,9 @@ inline constexpr size_t kMostStoredValues = 10'000'000;
 void require_json_within(std::string_view text, std::string_view what, size_t most_levels,
                          size_t most_values = kMostStoredValues);
 
-/// As that, for what Strait wrote itself, where only a member that counts seconds has a number that
-/// is not a 64-bit integer. The library would cast any other to an integer without a check.
-void require_stored_json(std::string_view text, std::string_view what, size_t most_levels = 16);
+/// Parses, within those limits, what Strait wrote itself. There only a member that counts seconds
+/// has a number that is not a 64-bit integer. The library would cast any other without a check.
+[[nodiscard]] nlohmann::json parse_stored_json(std::string_view text, std::string_view what,
+                                               size_t most_levels = 16);
 
 }  // namespace strait

@@ -20,8 +20,7 @@ bool read_json_file(FileSystem& files, const std::string& path,
     return Error("cannot read " + path, std::move(cause), std::move(remedy));
   };
   try {
-    require_stored_json(*text, "it");
-    const auto json = nlohmann::json::parse(*text);
+    const auto json = parse_stored_json(*text, "it");
     if (const int version = json.at("version"); version > kHomeVersion) {
       throw unreadable(fmt::format("it has format version {}, and this release reads up to {}",
                                    version, kHomeVersion),

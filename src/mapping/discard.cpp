@@ -91,8 +91,7 @@ std::string to_line(const Discard& discard) {
 }
 
 Discard parse_discard(std::string_view line) try {
-  require_stored_json(line, "it", kMaxNesting);
-  const ReadJson json = ReadJson::parse(line);
+  const ReadJson json = parse_stored_json(line, "it", kMaxNesting);
   if (json.at("version").get<int>() > kVersion) throw MalformedBytes("a later release wrote it");
   Discard discard{static_cast<Discard::Kind>(
                       choice_named(json.at("kind"), kKinds, std::identity()) - kKinds.begin()),

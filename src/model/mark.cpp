@@ -38,8 +38,7 @@ std::string serialize_mark(const Mark& mark) {
 
 Mark parse_mark(std::string_view json) try {
   if (json.size() > kLongestMark) throw MalformedBytes("a mark is longer than 4 KiB");
-  require_stored_json(json, "a mark");
-  const auto fields = nlohmann::json::parse(json);
+  const auto fields = parse_stored_json(json, "a mark");
   Mark mark;
   for_each_field(mark, [&](const char* name, auto& field) { field = fields.value(name, field); });
   return mark;

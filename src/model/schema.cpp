@@ -94,8 +94,7 @@ const Column* TableSchema::find_column(std::string_view column_name) const {
 }
 
 Json parse_shallow_json(std::string_view text, const char* what) {
-  require_stored_json(text, what, kMaxNesting);
-  return Json::parse(text);
+  return parse_stored_json(text, what, kMaxNesting);
 }
 
 void to_json(Json& json, const TableName& name) {

@@ -59,10 +59,7 @@ std::string table_of(std::string_view line, const char* next_field) {
   return end == line.npos ? "" : std::string(line.substr(0, end + 2));
 }
 
-json parse(std::string_view text) {
-  require_stored_json(text, "a line", kMaxDepth);
-  return json::parse(text);
-}
+json parse(std::string_view text) { return parse_stored_json(text, "a line", kMaxDepth); }
 
 TablePlanRecord parse_plan(const json& plan) {
   TablePlanRecord record{.signature = plan.at("signature"),

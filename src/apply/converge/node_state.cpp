@@ -34,8 +34,7 @@ std::string serialize_node(const NodeState& state) {
 }  // namespace
 
 NodeState parse_node(const std::string& text) try {
-  require_stored_json(text, "it");
-  const auto json = nlohmann::json::parse(text);
+  const auto json = parse_stored_json(text, "it");
   if (json.at("version") > kNodeStateVersion) throw state_too_new(json.at("version"));
   return json;
 } catch (const Error&) {

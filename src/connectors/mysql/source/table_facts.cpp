@@ -223,8 +223,7 @@ std::optional<TableFacts> read_facts(Connection& connection, ServerCharsets& cha
 
 FactBook::FactBook(Ledger& ledger, Flavor flavor) : ledger_(ledger) {
   for (const auto& [table, stored] : ledger.list(kPrefix)) try {
-      require_stored_json(stored, "it");
-      const Json list = Json::parse(stored);
+      const Json list = parse_stored_json(stored, "it");
       versions_[table] = {facts_from_json(list.at(0), flavor)};
       for (size_t i = 1; i < list.size(); ++i)
         versions_[table].push_back(facts_from_json(list[i], flavor));
