@@ -44,6 +44,9 @@ class Race:
         if NATIVE in self.contenders:
             for slot in ["floor", *(f"native_{run}" for run in range(rig.runs))]:
                 peers.create_slot(source, slot)
+        if PGLOGICAL in contenders:
+            # As its restart does, so that the backlog is the same when --only leaves it out.
+            source.execute("CHECKPOINT")
 
     def end_backlog(self, changes: int) -> None:
         """Call it when the backlog is written, which has at least so many changes."""

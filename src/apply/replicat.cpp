@@ -319,7 +319,7 @@ void Replicat::take_change(Attempt& attempt, const Record& record) {
                          [&](const FollowedStep& step) { follower_.follow(change, step); });
   }
   ++attempt.operations;
-  attempt.weight += 1 + record.after.size() / 1024;
+  attempt.weight += 1 + (is_row_change(record.kind) ? record.after.size() / 1024 : 0);
   ChangeContext& context = applier_->context;
   context.is_last = cursor_.commit_follows();
   context.file_sequence = cursor_.block_start().sequence;

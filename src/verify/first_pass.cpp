@@ -1,5 +1,6 @@
 #include "verify/first_pass.h"
 
+#include <atomic>
 #include <mutex>
 
 #include "base/task_group.h"
@@ -15,10 +16,17 @@ constexpr size_t kDigestBuckets = 16384;
 using SideTask = std::function<void(const std::stop_token&)>;
 
 void run_both(const SideTask& source, const SideTask& target, const std::stop_token& stop) {
+  std::atomic<int> unfinished = 2;
   TaskGroup tasks(stop);
-  tasks.spawn([&] { source(tasks.token()); });
-  tasks.spawn([&] { target(tasks.token()); });
+  for (const SideTask* task : {&source, &target}) {
+    tasks.spawn([&, task] {
+      (*task)(tasks.token());
+      --unfinished;
+    });
+  }
   tasks.join();
+  // A side can hear of a stop before `stop` does.
+  if (unfinished > 0) throw Stopped();
   throw_if_stopped(stop);
 }
 
