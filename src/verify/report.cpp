@@ -47,7 +47,7 @@ std::string to_string(Verdict verdict) {
 
 Verdict TableReport::verdict() const {
   if (error || in_flight > 0) return Verdict::incomplete;
-  return differing_rows() > 0 || !mismatches.empty() ? Verdict::different : Verdict::equal;
+  return has_differences() ? Verdict::different : Verdict::equal;
 }
 
 Verdict CompareReport::verdict() const {

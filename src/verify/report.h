@@ -64,6 +64,8 @@ struct TableReport {
   ScanFigures target_scan;
 
   [[nodiscard]] uint64_t differing_rows() const { return missing + extra + changed; }
+  /// Also when the compare was incomplete.
+  [[nodiscard]] bool has_differences() const { return differing_rows() > 0 || !mismatches.empty(); }
   [[nodiscard]] Verdict verdict() const;
 };
 

@@ -108,6 +108,21 @@ def test_a_schema_change_that_a_stopped_pipeline_lacks_raises_no_alarm(
     assert "differs" not in verifier.stop().stderr
 
 
+def test_a_table_that_cannot_be_compared_until_a_change_arrives_raises_no_alarm(
+    sqlite_pipeline, new_verifier
+):
+    pipeline = sqlite_pipeline
+    pipeline.source.execute("CREATE TABLE tags (id integer PRIMARY KEY)")
+    pipeline.catch_up()
+    pipeline.source.execute("ALTER TABLE tags RENAME id TO number")
+
+    verifier = new_verifier(pipeline, 200_000)
+
+    assert wait_until(lambda: proofs(pipeline).get("tags", {}).get("remark"), "the sweep")
+    assert proofs(pipeline)["tags"]["result"] == "incomplete"
+    assert "differs" not in verifier.stop().stderr
+
+
 def test_changed_rows_are_checked_long_before_a_sweep_ends(postgresql_pipeline, new_verifier):
     pipeline = postgresql_pipeline
     source, target = pipeline.source, pipeline.target

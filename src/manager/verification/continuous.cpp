@@ -75,7 +75,7 @@ class Verifier {
           if (report.was_interrupted)
             throw Error("cannot finish the table", table.error.value_or(""),
                         "wait for the next sweep", Retry::automatic);
-          if (table.verdict() != Verdict::equal && !table.error &&
+          if ((table.has_differences() || (table.in_flight > 0 && !table.error)) &&
               !stood_still(comparison, comparison.pairs.front(), survey.stored_states()))
             table = {.error = "it was being reloaded or altered, or replication is behind"};
           book_.note_sweep(tables.target.display(), table, report.started);

@@ -17,7 +17,7 @@ constexpr const char* kSharesKey =
 void take_status(PairResult& result, const TableReport& table) {
   if (table.error) {
     result.error = *table.error;
-  } else if (table.differing_rows() > 0 || !table.mismatches.empty()) {
+  } else if (table.has_differences()) {
     result.status = PairStatus::out_of_sync;
   } else if (table.in_flight > 0) {
     result.error = fmt::format("{} rows were still in flight, so they are not known to be equal",

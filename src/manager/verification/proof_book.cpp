@@ -55,7 +55,7 @@ void ProofBook::note_sweep(const std::string& target, const TableReport& table,
   const std::lock_guard lock(mutex_);
   Proof& proof = proofs_.at(target);
   const bool differed = proof.result == kDifferent;
-  if (table.differing_rows() > 0 || !table.mismatches.empty()) {
+  if (table.has_differences()) {
     note_difference(proof, table, started);
   } else if (table.verdict() == Verdict::incomplete) {
     // A known difference stands until the table is proved equal.
