@@ -1,7 +1,6 @@
 """Comparing a table on two servers: in full, after few changes, and when every row differs."""
 
 import json
-import os
 import random
 import shutil
 import time
@@ -11,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from bench import compare_peers
+from bench.footprint import peak_mib_until_exit
 from bench.load import PAYMENTS
 from bench.report import STRAIT, Comparison, progress, seconds_for
 from bench.rig import TIMEOUT, Rig, wait_for_row, warm
@@ -161,10 +161,8 @@ def measure_memory(rig: Rig) -> list[Comparison]:
     results = rig.new_folder()
     start = time.perf_counter()
     strait = start_compare(source, target, "--tables", "readings", "--results", results)
-    _, status, usage = os.wait4(strait.process.pid, 0)
+    memory.add(STRAIT, peak_mib_until_exit(strait))
     duration.add(STRAIT, time.perf_counter() - start)
-    strait.process.returncode = os.waitstatus_to_exitcode(status)
     require(STRAIT, only_table(strait)["changed"], rows)
-    memory.add(STRAIT, usage.ru_maxrss / 1024)
     shutil.rmtree(results)
     return [memory, duration]

@@ -8,7 +8,7 @@ from pathlib import Path
 from bench.following import following
 from bench.report import NATIVE, STRAIT, Comparison, progress
 from bench.rig import TIMEOUT, Rig, fingerprint, verify
-from harness import Pipeline
+from harness import Pipeline, Strait
 
 
 def measure_idle(rig: Rig) -> list[Comparison]:
@@ -59,16 +59,22 @@ def peak_mib_until_applied(pipeline: Pipeline) -> float:
 
 
 def time_and_peak(pipeline: Pipeline) -> tuple[float, float]:
-    """Of a catch-up. The kernel's own figure at the exit would count the memory of this process."""
+    """Of a catch-up."""
     start = time.perf_counter()
     strait = pipeline.start("--until-caught-up")
+    peak = peak_mib_until_exit(strait)
+    strait.wait()
+    return time.perf_counter() - start, peak
+
+
+def peak_mib_until_exit(strait: Strait) -> float:
+    """The kernel's own figure at the exit would count the memory of this process."""
     peak = 0.0
     while strait.returncode is None:
         time.sleep(0.01)
         with suppress(IndexError):  # It has just ended.
             peak = peak_mib(strait.process.pid)
-    strait.wait()
-    return time.perf_counter() - start, peak
+    return peak
 
 
 def peak_mib(pid: int) -> float:
