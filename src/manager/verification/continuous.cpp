@@ -1,6 +1,7 @@
 #include "manager/verification/continuous.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
 
@@ -90,6 +91,9 @@ class Verifier {
       }
     }
     book_.save();
+    // Each compare starts threads, and in time every arena of malloc would keep the largest's
+    // memory.
+    malloc_trim(0);
   }
 
   /// Until the pipeline's tables change.
