@@ -30,6 +30,24 @@ void run_both(const SideTask& source, const SideTask& target, const std::stop_to
   throw_if_stopped(stop);
 }
 
+void search(Spill& source, Spill& target, const std::vector<bool>& buckets, bool trusts_sums,
+            SuspectBatcher& suspects, const std::stop_token& stop) {
+  std::mutex adding;
+  bool has_failed = false;
+  const auto search_half = [&](Spill::Half half, const std::stop_token& token) {
+    Spill::find_differences(source, target, buckets, trusts_sums, half, [&](std::string_view key) {
+      const std::lock_guard lock(adding);
+      throw_if_stopped(token);
+      // Adding may query the sides, and a second try would hide the first failure.
+      if (std::exchange(has_failed, true)) throw Stopped();
+      suspects.add(key);
+      has_failed = false;
+    });
+  };
+  run_both([&](const auto& token) { search_half(Spill::Half::even, token); },
+           [&](const auto& token) { search_half(Spill::Half::odd, token); }, stop);
+}
+
 }  // namespace
 
 RowForm FirstPass::choose_form(const Pair& pair, Sides& sides) const {
@@ -110,23 +128,7 @@ void FirstPass::run(Range& range, Sides& sides, SuspectBatcher& suspects,
   }
   run_both([&](const auto&) { sides.source->bring(buckets, source); },
            [&](const auto&) { sides.target->bring(buckets, target); }, stop);
-  std::mutex adding;
-  bool has_failed = false;
-  const auto searcher = [&](Spill::Half half) {
-    return [&, half](const std::stop_token& token) {
-      Spill::find_differences(source, target, buckets, trusts_sums, half,
-                              [&](std::string_view key) {
-                                const std::lock_guard lock(adding);
-                                throw_if_stopped(token);
-                                // Adding may query the sides, and a second try would hide the first
-                                // failure.
-                                if (std::exchange(has_failed, true)) throw Stopped();
-                                suspects.add(key);
-                                has_failed = false;
-                              });
-    };
-  };
-  run_both(searcher(Spill::Half::even), searcher(Spill::Half::odd), stop);
+  search(source, target, buckets, trusts_sums, suspects, stop);
 }
 
 }  // namespace strait

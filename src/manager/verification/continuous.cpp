@@ -91,9 +91,7 @@ class Verifier {
       }
     }
     book_.save();
-    // Each compare starts threads, and in time every arena of malloc would keep the largest's
-    // memory.
-    malloc_trim(0);
+    malloc_trim(0);  // What its threads freed would otherwise stay resident.
   }
 
   /// Until the pipeline's tables change.
