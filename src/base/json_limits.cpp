@@ -17,7 +17,8 @@ bool has_inexact_number(const nlohmann::json& json) {
   return std::ranges::any_of(
       json.get_ref<const nlohmann::json::object_t&>(), [](const auto& member) {
         const auto& [name, value] = member;
-        const bool counts_seconds = value.is_number() && name.find("second") != name.npos;
+        const bool counts_seconds =
+            value.is_number() && name.size() < 31 && name.find("second") != name.npos;
         return !counts_seconds && has_inexact_number(value);
       });
 }
