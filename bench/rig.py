@@ -62,7 +62,7 @@ class Rig:
         return self.cleanup.enter_context(Pipeline(source, target, self.new_folder() / "home"))
 
     def checkpoint(self, *others: Cluster) -> None:
-        for server in self.source, self.target, *others:
+        for server in {each.port: each for each in (self.source, self.target, *others)}.values():
             server.admin.execute("CHECKPOINT")
         touch_free_memory()
 
