@@ -307,6 +307,7 @@ std::optional<std::string_view> Connection::read_copy(std::string_view action) {
   for (;;) {
     const auto message = try_read_copy(action);
     if (!message) return std::nullopt;
+    // Made anew, as copying the optional through the stack stalls the processor for each row.
     if (!message->empty()) return std::string_view(message->data(), message->size());
     gather(action);
     receive(action);
